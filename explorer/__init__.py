@@ -1,0 +1,26 @@
+"""CMD Explorer's Python API. Names load on first use, so importing the package costs nothing."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "CMD": "core.cmd",
+    "InputError": "core.errors",
+    "QuadtreeFeatures": "core.transformer",
+    "consensus_labels": "core.stability.consensus",
+    "quadtree_features": "core.quadtree",
+    "read_cmd": "catalogs.photometry",
+    "read_collection": "catalogs.collection",
+    "tsne": "core.tsne",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'explorer' has no attribute {name!r}")
+    return getattr(import_module(f"explorer.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

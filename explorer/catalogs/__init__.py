@@ -1,0 +1,1 @@
+"""Files, downloads and the bundled samples, turned into the objects of `explorer.core`."""

@@ -1,0 +1,47 @@
+"""One cluster's colour-magnitude diagram."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arrays import Floats
+from explorer.core.bands import Axes
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """How a table became stars: the column behind each role, and the rows dropped by reason."""
+
+    columns: dict[str, str] = field(default_factory=dict)
+    n_rows: int = 0
+    dropped: dict[str, int] = field(default_factory=dict)
+    membership_cut: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class CMD:
+    """A cluster's usable members: finite, equally long float64 arrays.
+
+    `nonmembers` holds the (colour, magnitude) rows that failed the membership cut.
+    """
+
+    name: str
+    color: Floats
+    mag: Floats
+    axes: Axes
+    more_axes: dict[str, Floats] = field(default_factory=dict)
+    nonmembers: Floats | None = None
+    simulated: bool = False
+    provenance: Provenance = field(default_factory=Provenance)
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} (simulated)" if self.simulated else self.name
+
+    def __len__(self) -> int:
+        return len(self.color)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        """The stars as an (n_stars, n_axes) array, which is what the estimators take."""
+        return np.stack([self.color, self.mag, *self.more_axes.values()], axis=1, dtype=dtype)

@@ -1,0 +1,57 @@
+"""The one thread pool, and a way to share it fairly.
+
+Work runs as `njit(nogil=True)` kernels on threads: Numba's own parallel mode can end the process
+when two threads enter it, and process pools hang inside the server.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from functools import cache
+from itertools import islice
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_pool(workers: int = CORES) -> ThreadPoolExecutor:
+    """A pool whose threads hold BLAS and OpenMP to one thread each."""
+    return ThreadPoolExecutor(workers, "explorer", initializer=threadpool_limits, initargs=(1,))
+
+
+@cache
+def shared_pool() -> ThreadPoolExecutor:
+    """The process's pool. A task on it must never wait for another task on it."""
+    return thread_pool()
+
+
+def as_finished(
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    pool: Executor | None = None,
+    in_flight: int = CORES + 1,
+) -> Iterator[tuple[Item, Result]]:
+    """Yield each item with its result, in the order they finish.
+
+    Only a few items wait in the pool at a time, so jobs that share it take turns, and closing the
+    generator abandons the rest.
+    """
+    pool = pool or shared_pool()
+    waiting = iter(items)
+    running: dict[Future[Result], Item] = {}
+    try:
+        while True:
+            for item in islice(waiting, in_flight - len(running)):
+                running[pool.submit(work, item)] = item
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
+    finally:
+        for future in running:
+            future.cancel()

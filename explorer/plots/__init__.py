@@ -1,0 +1,1 @@
+"""Results as HoloViews figures, for the dashboard, a notebook or a PDF."""

@@ -1,0 +1,1 @@
+"""The dashboard: one Viewer per tab, and one state object per browser."""

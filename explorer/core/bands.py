@@ -1,6 +1,6 @@
 """Photometric bands, and how dust dims each of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,15 @@ class Band:
 _SF11 = "Schlafly & Finkbeiner 2011, Table 6, × 3.1/2.742"
 _CV18 = "Casagrande & VandenBerg 2018"
 
+
+def _scaled(system: str, suffix: str = "", **published: float) -> list[Band]:
+    """Bands from Schlafly & Finkbeiner's table, put on the scale where V is 3.1."""
+    return [
+        Band(name + suffix, system, round(value * 3.1 / 2.742, 2), _SF11)
+        for name, value in published.items()
+    ]
+
+
 BANDS = {
     band.name: band
     for band in (
@@ -29,6 +38,14 @@ BANDS = {
         Band("G", "Gaia", 2.740, _CV18),
         Band("BP", "Gaia", 3.374, _CV18),
         Band("RP", "Gaia", 2.035, _CV18),
+        *_scaled("Johnson-Cousins", U=4.334, R=2.169, I=1.505),
+        *_scaled("HST", F225W=6.989, F390W=3.896, F110W=0.881, F160W=0.512),  # WFC3
+        *_scaled("HST", F435W=3.610, F475W=3.268, F555W=2.792, F625W=2.219, F775W=1.629),  # ACS
+        *_scaled("SDSS", u=4.239, g=3.303, r=2.285, i=1.698, z=1.263),
+        *_scaled("Pan-STARRS", "_PS1", g=3.172, r=2.271, i=1.682, z=1.322, y=1.087),
+        *_scaled("Rubin", "_LSST", u=4.145, g=3.237, r=2.273, i=1.684, z=1.323, y=1.088),
+        *_scaled("2MASS", J=0.709, H=0.449, Ks=0.302),  # the table's UKIRT J, H and K
+        *_scaled("Strömgren", b=3.350, y=2.686),
     )
 }
 
@@ -48,8 +65,12 @@ class Axes:
 
     @classmethod
     def from_bands(cls, blue: str, red: str, mag: str) -> "Axes":
-        color_excess = round(BANDS[blue].extinction - BANDS[red].extinction, 6)
-        return cls(f"{blue} − {red}", mag, (blue, red, mag), (color_excess, BANDS[mag].extinction))
+        extinction = BANDS[blue].extinction, BANDS[red].extinction, BANDS[mag].extinction
+        return cls(f"{blue} − {red}", mag, (blue, red, mag)).with_extinction(*extinction)
+
+    def with_extinction(self, blue: float, red: float, mag: float) -> "Axes":
+        """The same axes, reddened by these values of A/E(B−V)."""
+        return replace(self, reddening=(round(blue - red, 6), mag))
 
     def matches(self, other: "Axes") -> bool:
         """Whether CMDs on the two sets of axes may share a map or a model."""

@@ -17,6 +17,7 @@ class Provenance:
     n_rows: int = 0
     dropped: dict[str, int] = field(default_factory=dict)
     membership_cut: float | None = None
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,234 @@
+"""One reader per file format. The format is told from the content, never from the name."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from typing import IO, Any
+
+import pandas as pd
+
+from explorer.catalogs import limits
+from explorer.catalogs.layouts import HARRIS_HEADER, name_survey_columns, read_harris
+from explorer.catalogs.names import unique_names
+from explorer.catalogs.sources import is_workbook, unpacked_size
+from explorer.catalogs.text import read_text
+from explorer.core.errors import InputError
+
+# Text formats that describe their own columns, by a mark in their opening lines.
+_ASTROPY_TEXT = {
+    "ecsv": r"\A\s*# %ECSV",
+    "cds": r"(?mi)^Byte-by-byte Description",
+    "daophot": r"(?m)^#N +ID\b",
+    "sextractor": r"\A# +1 [A-Z_]+ .*\n# +\d+ [A-Z_]+",
+    "ipac": r"\A(?:\\.*\n|\s*\n)*\|.*\|\s*\n\| *(?:char|double|int|long|real|float|[cdilrf]) *\|",
+}
+_NOT_TABLES = {
+    b"\xd0\xcf\x11\xe0": "it is an old Excel workbook; save it as xlsx or CSV.",
+    b"\x89HDF": "it is an HDF5 file; save the table as FITS, Parquet or CSV.",
+    b"%PDF": "it is a PDF document, not a table.",
+    b"\x89PNG": "it is a picture, not a table.",
+    b"\xff\xd8\xff": "it is a picture, not a table.",
+}
+
+
+def is_parquet(stream: IO[bytes]) -> bool:
+    magic = stream.read(4)
+    stream.seek(0)
+    return magic == b"PAR1"
+
+
+def raw_tables(stream: IO[bytes]) -> Iterator[pd.DataFrame]:
+    """Each table in a file, before its cells are tidied."""
+    if is_parquet(stream):
+        yield read_parquet(stream)
+        return
+    limits.check_size(stream.seek(0, io.SEEK_END))
+    stream.seek(0)
+    magic = stream.read(9)
+    stream.seek(0)
+    for mark, cause in _NOT_TABLES.items():
+        if magic.startswith(mark):
+            raise InputError(cause)
+    if magic == b"SIMPLE  =":
+        yield from _read_fits(stream)
+    elif magic.startswith(b"PK\x03\x04"):
+        yield from _read_workbook(stream)
+    else:
+        yield from _read_any_text(_decode(stream.read()))
+
+
+def _decode(content: bytes) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    if not text or text.isspace():
+        raise InputError("it is empty.")
+    if text.count("\0", 0, 2_000) > 10:
+        raise InputError("it is not text, FITS, VOTable, Parquet or xlsx.")
+    for odd, usual in {"\r\n": "\n", "\r": "\n", "\0": "", "\ufeff": "", "\u200b": ""}.items():
+        if odd[0] in text:
+            text = text.replace(odd, usual)
+    return text.replace("\xa0", " ").replace("\u202f", " ")
+
+
+def _read_any_text(text: str) -> Iterator[pd.DataFrame]:
+    head = text[:60_000]
+    if head.lstrip().startswith("<") and "<VOTABLE" in head:
+        yield from _read_votable(text)
+    elif re.match(r"(?i)\s*<(?:!doctype|html|\?xml|head|body)", head):
+        raise InputError("it is a web page, not a table.")
+    elif re.match(r'\s*(?:\[\s*)?\{\s*"', head):
+        raise InputError("it is JSON; save the table as CSV.")
+    elif harris := HARRIS_HEADER.search(head):
+        yield read_harris(text[harris.end() :])
+    elif kind := next((k for k, mark in _ASTROPY_TEXT.items() if re.search(mark, head)), None):
+        from astropy.io import ascii
+
+        limits.check_shape(text.count("\n"), 1)
+        with warnings.catch_warnings(action="ignore"):
+            table = ascii.read(text.rstrip().split("\n"), format=kind, guess=False)
+        yield _from_astropy(table)
+    elif "\n#RESOURCE=" in head or "\n#Table" in head:  # VizieR puts several tables in one file
+        for part in text.split("\n#Table")[1:] or [text]:
+            if re.search(r"\n-+[-;\t|, ]*\n[^#\n]", part):
+                yield read_text("#" + part)
+    else:
+        yield name_survey_columns(read_text(text))
+
+
+def _from_astropy(table: Any) -> pd.DataFrame:
+    limits.check_shape(len(table), len(table.colnames))
+    flat = [name for name in table.colnames if table[name].ndim == 1 and _is_scalar(table[name])]
+    frame = table[flat].to_pandas(index=False) if flat else pd.DataFrame()
+    for name in frame.select_dtypes(object, exclude="str"):
+        frame[name] = frame[name].map(lambda c: c.decode("latin-1") if isinstance(c, bytes) else c)
+    frame.columns = unique_names(flat)
+    frame.attrs["positions"] = table.colnames
+    return frame
+
+
+def _is_scalar(column: Any) -> bool:
+    return column.dtype.kind != "O" or not len(column) or isinstance(column[0], str | bytes)
+
+
+def _read_fits(stream: IO[bytes]) -> Iterator[pd.DataFrame]:
+    from astropy.io import fits
+    from astropy.table import Table
+
+    with warnings.catch_warnings(action="ignore"):
+        units = fits.HDUList.fromstring(stream.read())
+        tables = [unit for unit in units if isinstance(unit, fits.BinTableHDU | fits.TableHDU)]
+    if not tables:
+        raise InputError("it is a FITS file with no table in it.")
+    for unit in tables:
+        limits.check_shape(unit.header["NAXIS2"], unit.header["TFIELDS"])
+        with warnings.catch_warnings(action="ignore"):
+            table = Table.read(unit, unit_parse_strict="silent")
+            if isinstance(unit, fits.TableHDU):
+                _mask_blank_fields(table, unit)
+            frame = _from_astropy(table)
+        yield frame
+
+
+def _mask_blank_fields(table: Any, unit: Any) -> None:
+    """Astropy reads a blank number in a FITS ASCII table as 0."""
+    import numpy as np
+
+    fields = np.asarray(unit.data)
+    for name, field in zip(table.colnames, fields.dtype.names or (), strict=True):
+        blank = np.char.strip(fields[field]) == b""
+        if blank.any():
+            table[name] = np.ma.masked_where(blank, table[name])
+
+
+def _read_votable(text: str) -> Iterator[pd.DataFrame]:
+    from astropy.io import votable
+
+    # A table's rows must be in the file: Astropy would follow a link to any path or address.
+    if re.search(r"<(?:\w+:)?(?:STREAM\b[^<]*\bhref|PARQUET)|<!(?:ENTITY|ATTLIST)", text):
+        raise InputError("it is a VOTable that points to data outside itself.")
+    for claimed in re.findall(r"nrows\s*=\s*[\"'](\d+)", text):
+        limits.check_shape(int(claimed), text.count("<FIELD") // max(1, text.count("<TABLE ")))
+    content = re.sub(r"\A\s*(?:<\?xml.*?\?>)?", '<?xml version="1.0"?>', text, count=1).encode()
+    with warnings.catch_warnings(action="ignore"):
+        tables = votable.parse(io.BytesIO(content), verify="ignore").iter_tables()
+        frames = [_from_astropy(table.to_table(use_names_over_ids=True)) for table in tables]
+    yield from frames
+
+
+def _read_workbook(stream: IO[bytes]) -> Iterator[pd.DataFrame]:
+    import openpyxl
+
+    archive = zipfile.ZipFile(stream)
+    if not is_workbook(archive):
+        raise InputError("it is a zip of files, where one table is needed.")
+    limits.check_size(unpacked_size(archive), limits.MAX_MARKUP_BYTES)
+    with warnings.catch_warnings(action="ignore"):
+        workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()  # the stated size is often wrong
+        with warnings.catch_warnings(action="ignore"):
+            rows = []
+            for row in sheet.iter_rows(values_only=True):
+                limits.check_shape(len(rows), len(row))
+                rows.append(["" if cell is None else " ".join(str(cell).split()) for cell in row])
+        if not any(cell[-1:].isdigit() for row in rows for cell in row):
+            continue
+        # As text, a sheet gets the same search for titles, names and footers as any file.
+        text, width = io.StringIO(), max(map(len, rows))
+        padded = (row + [""] * (width - len(row)) for row in rows)
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(padded)
+        try:
+            table = read_text(text.getvalue())
+        except InputError:
+            if len(workbook.worksheets) == 1 or len(rows) > 50:
+                raise
+            continue  # a cover sheet or notes
+        table.attrs["sheet"] = sheet.title
+        yield table
+
+
+def read_parquet(
+    stream: IO[bytes], columns: list[str] | None = None, n_rows: int | None = None
+) -> pd.DataFrame:
+    """A Parquet table, or only some of its columns, or only its first `n_rows` rows."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    file = pq.ParquetFile(stream)
+    schema = file.schema_arrow
+    names = unique_names(schema.names)
+    wanted = {
+        name: field.name
+        for name, field in zip(names, schema, strict=True)
+        if not pa.types.is_nested(field.type) and (columns is None or name in columns)
+    }
+    limits.check_shape(n_rows or file.metadata.num_rows, len(wanted))
+    # Text stays packed as a dictionary until its size is known.
+    file = pq.ParquetFile(stream, metadata=file.metadata, read_dictionary=list(wanted.values()))
+    if n_rows and file.metadata.num_rows:
+        table = next(file.iter_batches(n_rows, columns=list(wanted.values())))
+    else:
+        table = file.read(list(wanted.values()))
+    frame = pd.DataFrame(
+        {name: _from_arrow(column) for name, column in zip(wanted, table.columns, strict=True)},
+        copy=False,
+    )
+    simulated = (schema.metadata or {}).get(b"simulated") == b"true"
+    frame.attrs = {"simulated": simulated, "positions": names}
+    return frame
+
+
+def _from_arrow(column: Any) -> pd.Series:
+    import pyarrow as pa
+
+    if column.null_count and pa.types.is_int64(column.type):  # as floats, IDs would be rounded
+        return column.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    values = column.to_pandas()
+    if pa.types.is_dictionary(column.type):
+        lengths = values.cat.categories.astype("str").str.len().to_numpy()
+        limits.check_size(int(lengths @ values.value_counts(sort=False).to_numpy()))
+    return values

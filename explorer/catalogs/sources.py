@@ -1,0 +1,132 @@
+"""Where tables come from: files, uploads, folders, and what is packed in gzip or zip."""
+
+import gzip
+import io
+import os
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from explorer.catalogs import limits
+from explorer.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file's content. The name is only a label, and is never opened."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Zipped:
+    """A file inside an open zip, unpacked only when it is read."""
+
+    name: str
+    archive: zipfile.ZipFile
+
+
+Source = str | os.PathLike[str] | Upload | Zipped
+
+
+class UnreadableError(InputError):
+    """An error whose message already names its file."""
+
+
+@contextmanager
+def reading(source: Source) -> Iterator[None]:
+    """Turn any failure to read `source` into one sentence that names it."""
+    try:
+        yield
+    except UnreadableError:
+        raise
+    except Exception as error:
+        if isinstance(error, InputError):
+            cause = str(error)
+        elif isinstance(error, OSError) and error.strerror:
+            cause = f"{error.strerror.lower()}."
+        elif isinstance(error, MemoryError):
+            cause = "it does not fit in memory."
+        else:  # Each format's library has its own exceptions for a damaged file.
+            detail = " ".join(str(error).split())[:160].rstrip(".")
+            cause = f"it is damaged or not a table ({detail or type(error).__name__})."
+        raise UnreadableError(f"Cannot read {name_of(source)}: {cause}") from error
+
+
+def name_of(source: Source) -> str:
+    return source.name if isinstance(source, Upload | Zipped) else os.fspath(source)
+
+
+def stem_of(source: Source) -> str:
+    """The file's name without its folder and extensions."""
+    name = PurePosixPath(name_of(source).replace("\\", "/")).name
+    return re.sub(r"(?i)(\.[a-z][a-z0-9]{0,7})?(\.gz)?$", "", name, count=1) or name
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[IO[bytes]]:
+    """A seekable stream of the source's bytes, gunzipped if need be."""
+    with _open(source) as stream:
+        is_gzip = stream.read(2) == b"\x1f\x8b"
+        stream.seek(0)
+        yield _gunzip(stream) if is_gzip else stream
+
+
+def _open(source: Source) -> IO[bytes]:
+    if isinstance(source, Upload):
+        limits.check_size(len(source.content), limits.MAX_UPLOAD_BYTES)
+        return io.BytesIO(source.content)
+    if isinstance(source, Zipped):
+        with source.archive.open(source.name) as member:
+            return io.BytesIO(member.read(source.archive.getinfo(source.name).file_size))
+    stream = Path(source).expanduser().open("rb")  # noqa: SIM115
+    if stream.seekable():
+        return stream
+    with stream:  # a pipe
+        return io.BytesIO(stream.read())
+
+
+def _gunzip(stream: IO[bytes]) -> IO[bytes]:
+    with gzip.open(stream) as packed:
+        # Measured before it is kept, so that refusing takes no memory.
+        while packed.read(limits.MEGABYTE):
+            limits.check_size(packed.tell())
+        packed.seek(0)
+        return io.BytesIO(packed.read())
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    return "[Content_Types].xml" in archive.namelist()
+
+
+def unpacked_size(archive: zipfile.ZipFile) -> int:
+    return sum(member.file_size for member in archive.infolist())
+
+
+@contextmanager
+def files_in(source: Source) -> Iterator[list[Source] | None]:
+    """The files of a folder or zip, at any depth and sorted; None for any other source."""
+    if not isinstance(source, Upload | Zipped) and (folder := Path(source).expanduser()).is_dir():
+        paths = (path for path in folder.rglob("*") if path.is_file())
+        yield [path for path in sorted(paths) if _is_visible(path.relative_to(folder).parts)]
+    elif isinstance(source, str | os.PathLike) and Path(source).is_fifo():
+        yield None  # looking into a pipe would use it up
+    else:
+        with _open(source) as stream:
+            if stream.read(4) != b"PK\x03\x04" or is_workbook(archive := zipfile.ZipFile(stream)):
+                yield None
+                return
+            limits.check_size(unpacked_size(archive))
+            limits.refuse_above(limits.MAX_FILES, len(archive.namelist()), "files")
+            names = sorted(name for name in archive.namelist() if not name.endswith("/"))
+            yield [Zipped(name, archive) for name in names if _is_visible(name.split("/"))]
+
+
+def _is_visible(parts: tuple[str, ...] | list[str]) -> bool:
+    """False for what operating systems and spreadsheets leave beside a user's files."""
+    return not any(part.startswith((".", "__MACOSX", "~$")) and part != "." for part in parts)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from explorer.core.arrays import Floats
+from explorer.core.compiled import kernel
 
 Singles = NDArray[np.float32]
 Indices = NDArray[np.int32]
@@ -100,7 +101,7 @@ def _limit(bits: Indices, count: int) -> tuple[int, int]:
     return low, below_low
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _calibrate(rows: Singles, entropy: float) -> None:
     """Turn each row of squared distances into Gaussian weights of the given entropy."""
     weights = np.empty(rows.shape[1], np.float32)

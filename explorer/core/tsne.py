@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.core.arrays import Floats
+from explorer.core.compiled import kernel
 from explorer.core.errors import InputError
 from explorer.core.neighbours import Indices, Singles, affinities
-from explorer.core.tsne_forces import attract, kernel, repel, sort_into_leaves
+from explorer.core.tsne_forces import attract, repel, sort_into_leaves
 
 # Iterations, exaggeration, momentum, and whether the graph is thinned.
 _STAGES = (

@@ -5,16 +5,14 @@ walk of the tree (Barnes 1990), which leaves a flat list of masses to sum over.
 """
 
 import numpy as np
-from numba import njit
 
+from explorer.core.compiled import kernel
 from explorer.core.neighbours import Indices, Singles
 
 _LEAF_SIZE = 24
 _OPENING_ANGLE = 0.5
 _LANES = 16
 _ONE = np.float32(1)
-
-kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 
 @kernel

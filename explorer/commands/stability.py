@@ -1,0 +1,93 @@
+"""`cmd-explorer stability`: cluster an abundance table and test how far the clusters hold."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from explorer.core.stability.results import Progress, Results
+
+
+def run(
+    output: Annotated[Path, Option("--output", "-o", help="The folder to write results in.")],
+    path: Annotated[
+        Path | None, Argument(help="A table from before any cut. Default: a simulated one.")
+    ] = None,
+    k: Annotated[int, Option("-k", help="The number of clusters.")] = 8,
+    method: Annotated[
+        Literal["kmeans", "spectral", "ward", "complete"], Option(help="How to cluster.")
+    ] = "kmeans",
+    seed: Annotated[int, Option(help="Sets the held-out stars and every random draw.")] = 0,
+    controls: Annotated[bool, Option(help="Compare each cut with random ones.")] = True,
+    choose_k: Annotated[
+        bool, Option("--choose-k", help="Also compare k = 2 to 12 and the methods with a null.")
+    ] = False,
+    id_column: Annotated[str, Option("--id", help="The column of star IDs, or 'none'.")] = "",
+    names: Annotated[str, Option(help="A column of known groups to compare with, or 'none'.")] = "",
+    feature: Annotated[
+        list[str] | None, Option(help="A column to cluster on; repeat it. Default: APOGEE's sets.")
+    ] = None,
+    cut: Annotated[
+        list[str] | None,
+        Option(
+            help="A cut and the values to sweep, like 'SNR > 70 : 30, 50, 90' or 'TEFF within 1000 "
+            "of 4500 : 500, 1500'; repeat it, or give 'none'. Default: APOGEE's cuts."
+        ),
+    ] = None,
+    figures: Annotated[Literal["png", "svg", "pdf"], Option(help="The figures' format.")] = "png",
+    workers: Annotated[
+        int | None, Option(min=1, help="Threads; the results do not depend on it. Default: all.")
+    ] = None,
+) -> None:
+    """Find consensus clusters in an abundance table, and test them against the quality cuts."""
+    from explorer.catalogs.abundances import stars_from
+    from explorer.catalogs.samples import sample_abundances
+    from explorer.catalogs.stability_folder import check_destination, write_results
+    from explorer.catalogs.tables import read_table
+    from explorer.core.stability import choose_k as choosing
+    from explorer.core.stability.design import Options
+    from explorer.core.stability.lab import Lab
+    from explorer.core.stability.study import run_study
+    from explorer.core.stability.summary import findings
+    from explorer.core.stability.tasks import Crew
+    from explorer.core.workers import CORES, thread_pool
+
+    options = Options(k, method) if controls else Options(k, method, controls=0)
+    table = read_table(path) if path else sample_abundances()
+    source = path.name if path else "the simulated APOGEE-like sample"
+    lab = Lab(stars_from(table, source, id_column, names, feature or (), cut or ()), seed)
+    print(f"Stars from {source}.", *lab.notes, sep="\n", file=sys.stderr)
+    lab.require_stars(options)
+    check_destination(output)
+    with thread_pool(workers or CORES) as pool:
+        results = _follow(run_study(lab, options, Crew(pool)))
+        if choose_k:
+            results = _follow(choosing.choose_k(lab, results, Crew(pool)))
+
+    from explorer.plots.export import figure_bytes
+    from explorer.plots.stability_scores import every_figure
+
+    drawn = {
+        f"{name}.{figures}": figure_bytes(plot, figures) for name, plot in every_figure(results)
+    }
+    write_results(results, output, drawn)
+    closing = [*results.notes[len(lab.notes) :], *findings(results), f"Results are in {output}."]
+    print(*closing, sep="\n", file=sys.stderr)
+
+
+def _follow(steps: "Iterator[Progress]") -> "Results":
+    """Show a bar for each stage, and return the last results."""
+    from tqdm import tqdm
+
+    layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    pause = 0.1 if sys.stderr.isatty() else 5
+    with tqdm(desc="Starting", total=1, bar_format=layout, mininterval=pause, miniters=1) as bar:
+        for step in steps:
+            if step.stage != bar.desc:
+                bar.set_description_str(step.stage, refresh=False)
+                bar.reset(step.total)
+            bar.update(step.done - bar.n)
+    return step.results

@@ -1,0 +1,99 @@
+"""Whether a cut changes the clusters more than dropping as many stars at random does.
+
+A handful of control runs draws a band, but a harmless cut falls below all five one time in six,
+and a sweep has many points. So a point below its band must also pass a permutation test: its
+agreement must be lower than that of every one of 20·m − 1 random cuts, where m is the number of
+points. That holds the chance of any false alarm in a sweep to 5%, whatever the distribution of the
+ARI, which is often bimodal. To afford so many, the test uses K-means on the pipelines without t-SNE.
+"""
+
+import math
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Ints
+from explorer.core.stability.agreement import ari
+from explorer.core.stability.design import Cut
+from explorer.core.stability.lab import Lab
+from explorer.core.stability.pipelines import run_pipeline
+from explorer.core.stability.samples import Sample, derived_seed
+from explorer.core.stability.tasks import Checkpoint, Crew, Task
+
+FALSE_ALARM_RATE = 0.05
+NEW_SEED = "new seed"
+MATTERS, UNCONFIRMED, WITHIN_CHANCE = "matters", "unconfirmed", "within chance"
+SAME_STARS = "same stars"
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """One threshold of one cut. `loose` and `strict` are its rows and the default's, larger first."""
+
+    cut: Cut
+    value: float
+    sample: Sample
+    loose: Ints
+    strict: Ints
+
+    @property
+    def name(self) -> str:
+        return self.cut.at(self.value)
+
+
+def sweep_points(lab: Lab) -> list[Point]:
+    default, points = lab.sampler.passing(), []
+    for cut in lab.stars.design.cuts:
+        for value in cut.grid:
+            rows = lab.sampler.passing(cut, value)
+            strict, loose = sorted([rows, default], key=len)
+            points.append(Point(cut, value, lab.sampler.sample(rows), loose, strict))
+    return points
+
+
+def random_twin(lab: Lab, point: Point, *draw: object) -> Sample:
+    seed = derived_seed(lab.seed, point.sample.key, *draw)
+    return lab.sampler.random_cut(point.loose, point.strict, seed)
+
+
+def draws_needed(n_points: int) -> int:
+    return math.ceil(n_points / FALSE_ALARM_RATE) - 1
+
+
+def beats_chance(
+    lab: Lab, point: Point, k: int, draws: int, crew: Crew
+) -> Generator[None, None, bool]:
+    """The permutation test. Yields after each draw, and stops at the first that does as badly."""
+    quick = [p for p in lab.pipelines if p.imputation == "mean" and not p.uses_tsne]
+
+    def task(sample: Sample) -> Task:
+        views = [(lab.points(sample, pipeline), pipeline.view) for pipeline in quick]
+        return Task(sample, _quick_runs, (views, k, derived_seed(lab.seed, sample.key, "quick")))
+
+    def by_star(rows: Ints) -> Ints:
+        [(sample, runs)] = crew.run([task(lab.sampler.sample(rows))])
+        return lab.sampler.by_star(sample, runs)
+
+    before = by_star(point.loose)
+    observed = _agreement(before, by_star(point.strict))
+    for sample, runs in crew.run(task(random_twin(lab, point, "test", i)) for i in range(draws)):
+        if _agreement(before, lab.sampler.by_star(sample, runs)) <= observed:
+            return False
+        yield
+    return True
+
+
+def _quick_runs(
+    views: Sequence[tuple[Floats, str]], k: int, seed: int, checkpoint: Checkpoint
+) -> Ints:
+    return np.array(
+        [
+            run_pipeline(points, view, "kmeans", k, seed + i, checkpoint)[0]
+            for i, (points, view) in enumerate(views)
+        ]
+    )
+
+
+def _agreement(before: Ints, after: Ints) -> float:
+    return float(np.mean([ari(one, other) for one, other in zip(before, after, strict=True)]))

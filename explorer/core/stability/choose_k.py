@@ -1,0 +1,125 @@
+"""Help in choosing k and the method: subsample stability, beside that of structureless data.
+
+Stability is the mean ARI between pairs of runs, each on its own 80% of the stars and with the
+pipelines taken in turn (Ben-Hur, Elisseeff & Guyon 2002). An elongated cloud splits stably too, so
+the same is measured on Gaussian clouds with the stars' covariance and the stars' gaps.
+"""
+
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from explorer.core.arrays import Floats, Ints
+from explorer.core.stability import imputation
+from explorer.core.stability.agreement import mean_pairwise_ari
+from explorer.core.stability.design import METHODS, Options
+from explorer.core.stability.lab import Lab
+from explorer.core.stability.methods import partitions
+from explorer.core.stability.pipelines import project
+from explorer.core.stability.results import Progress, Results, table
+from explorer.core.stability.samples import Sample, derived_seed, subsample
+from explorer.core.stability.tasks import Checkpoint, Crew, Task
+
+LARGEST_K = 12
+_NULLS = 5
+_FEWEST_RUNS = 12
+_FALSE_ALARM_RATE = 0.01
+
+
+def choose_k(
+    lab: Lab, results: Results, crew: Crew | None = None, largest_k: int = LARGEST_K
+) -> Generator[Progress]:
+    """Yield after every run. The last `results` are those given, with their `choose_k` table."""
+    lab.require_stars(Options(k=2))
+    crew = crew or Crew()
+    ks = range(2, min(largest_k, len(lab.reference) // 4) + 1)
+    n_runs = len(lab.pipelines) * -(-_FEWEST_RUNS // len(lab.pipelines))
+    forests, total = lab.forests_to_fit, n_runs * (1 + _NULLS)
+    runs: dict[int, dict[int, Ints]] = defaultdict(dict)
+    stability = np.empty((1 + _NULLS, len(METHODS), len(ks)))
+    with crew.stopping_on_error():
+        for done, _ in enumerate(lab.fill_gaps(crew), 1):
+            yield Progress("Filling gaps", done, forests, results)
+        for done, ((cloud, run), labels) in enumerate(crew.run(_tasks(lab, n_runs, ks)), 1):
+            runs[cloud][run] = labels
+            if len(runs[cloud]) == n_runs:
+                ordered = np.array([labels for _, labels in sorted(runs.pop(cloud).items())])
+                stability[cloud] = crew.call(_stability, ordered)
+            yield Progress("Comparing k and methods", done, total, results)
+    yield Progress("Done", 1, 1, replace(results, choose_k=_compare(stability, ks)))
+
+
+def _tasks(lab: Lab, n_runs: int, ks: Sequence[int]) -> Iterator[Task]:
+    """Cloud 0 is the stars, and the others are nulls."""
+    rows = lab.reference.rows
+    tables = {how: values[rows] for how, values in lab.tables.items()}
+    everyone = Sample(np.arange(len(rows)))
+    for cloud in range(1 + _NULLS):
+        seed = derived_seed(lab.seed, "null", cloud)
+        chosen = _null(tables, np.isnan(lab.values[rows]), seed) if cloud else tables
+        for run in range(n_runs):
+            pipeline = lab.pipelines[run % len(lab.pipelines)]
+            kept = subsample(everyone, derived_seed(seed, run)).rows
+            points = chosen[pipeline.imputation][np.ix_(kept, pipeline.columns)]
+            arguments = (points, kept, len(rows), pipeline.view, ks, derived_seed(seed, run, "fit"))
+            yield Task((cloud, run), _every_partition, arguments)
+
+
+def _null(tables: dict[str, Floats], gaps: np.ndarray, seed: int) -> dict[str, Floats]:
+    """A Gaussian cloud. It gets the same gaps, since stars filled with means pile up."""
+    covariance = np.atleast_2d(np.cov(tables.get("forest", tables["mean"]).T))
+    centre, rows = np.zeros(len(covariance)), np.arange(len(gaps))
+    cloud = np.random.default_rng(seed).multivariate_normal(centre, covariance, len(gaps))
+    piled = imputation.fill_with_means(np.where(gaps, np.nan, cloud), rows)
+    return {"mean": imputation.standardise(piled, rows), "forest": cloud}
+
+
+def _every_partition(
+    points: Floats,
+    kept: Ints,
+    n_stars: int,
+    view: str,
+    ks: Sequence[int],
+    seed: int,
+    checkpoint: Checkpoint,
+) -> Ints:
+    """Labels by method, k and star, with 0 for the stars that were not kept."""
+    seen = project(points, view, seed, checkpoint).astype(np.float64)
+    labels = np.zeros((len(METHODS), len(ks), n_stars), np.int16)
+    labels[..., kept] = [partitions(seen, method, ks, seed, checkpoint) for method in METHODS]
+    return labels
+
+
+def _stability(runs: Ints, checkpoint: Checkpoint) -> Floats:
+    scores = np.empty(runs.shape[1:3])
+    for method, k in np.ndindex(scores.shape):
+        checkpoint()
+        scores[method, k] = mean_pairwise_ari(runs[:, method, k].astype(np.int64))
+    return scores
+
+
+def _compare(stability: Floats, ks: Sequence[int]) -> pd.DataFrame:
+    """A cell beats the null if it passes a prediction bound that allows for all the cells tried."""
+    stretched = -np.log(1.05 - stability)  # evens out the scatter, which shrinks towards ARI = 1
+    variance = stretched[1:].var(axis=0, ddof=1)
+    # Five nulls can agree by luck, so no cell is given less scatter than its method's mean.
+    variance = np.maximum(variance, variance.mean(axis=1, keepdims=True))
+    factor = stats.t.isf(_FALSE_ALARM_RATE / variance.size, (_NULLS - 1) * len(ks))
+    bound = stretched[1:].mean(axis=0) + factor * np.sqrt(variance * (1 + 1 / _NULLS))
+    rows = [
+        {
+            "method": method,
+            "k": k,
+            "stability": stability[0, i, j],
+            "null_low": stability[1:, i, j].min(),
+            "null_high": stability[1:, i, j].max(),
+            "beats_null": stretched[0, i, j] > bound[i, j],
+        }
+        for i, method in enumerate(METHODS)
+        for j, k in enumerate(ks)
+    ]
+    return table("choose_k", rows)

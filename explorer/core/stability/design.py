@@ -1,0 +1,110 @@
+"""What a stability study is run on, and with which settings."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Mask
+from explorer.core.errors import InputError
+
+METHODS = {"kmeans": "K-means", "spectral": "Spectral", "ward": "Ward", "complete": "Complete"}
+
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+_CUT = re.compile(
+    rf"(?P<column>.+?)\s*(?P<rule>[<>]=?|=|(?<=\s)within)\s*(?P<default>{_NUMBER})"
+    rf"(?:\s+of\s+(?P<centre>{_NUMBER}))?(?:\s*:\s*(?P<grid>{_NUMBER}(?:[\s,]+{_NUMBER})*))?",
+    re.IGNORECASE,
+)
+_RULES = {">": np.greater, "<": np.less, ">=": np.greater_equal, "<=": np.less_equal, "=": np.equal}
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A quality cut, and the thresholds to sweep it over. A missing value never passes."""
+
+    column: str
+    rule: str
+    default: float
+    grid: tuple[float, ...] = ()
+    centre: float = 0.0
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read `SNR > 70 : 30, 50, 90`, `TEFF within 1000 of 4500 : 500, 1500` or `FLAG = 0`."""
+        found = _CUT.fullmatch(text.strip().rstrip(",").replace("−", "-"))
+        if not found or (found["rule"].lower() == "within") != bool(found["centre"]):
+            raise InputError(
+                f"Cannot read the cut “{text.strip()}”; write it like “SNR > 70 : 30, 50, 90” "
+                "or “TEFF within 1000 of 4500 : 500, 1500”."
+            )
+        default, rule = float(found["default"]), found["rule"].lower()
+        values = [float(value) for value in (found["grid"] or "").replace(",", " ").split()]
+        if values and rule == "=":
+            raise InputError(f"The cut “{text.strip()}” tests equality, so it cannot be swept.")
+        grid = tuple(sorted({default, *values})) if values else ()
+        return cls(found["column"], rule, default, grid, float(found["centre"] or 0))
+
+    def passes(self, values: Floats, threshold: float) -> Mask:
+        if self.rule == "within":
+            return (values > self.centre - threshold) & (values < self.centre + threshold)
+        return _RULES[self.rule](values, threshold)
+
+    def at(self, threshold: float) -> str:
+        centre = f" of {self.centre:.15g}" if self.rule == "within" else ""
+        return f"{self.column} {self.rule} {threshold:.15g}{centre}"
+
+    def __str__(self) -> str:
+        grid = ", ".join(f"{value:.15g}" for value in self.grid)
+        return self.at(self.default) + (f" : {grid}" if grid else "")
+
+
+@dataclass(frozen=True)
+class Design:
+    """The part that each column of a table plays."""
+
+    feature_sets: Mapping[str, tuple[str, ...]]
+    cuts: tuple[Cut, ...] = ()
+    id_column: str | None = None
+    name_column: str | None = None
+
+    @property
+    def features(self) -> list[str]:
+        return list(dict.fromkeys(name for names in self.feature_sets.values() for name in names))
+
+
+@dataclass(frozen=True, eq=False)
+class Stars:
+    """Every row of a table, before any cut. Rows with the same ID are one star."""
+
+    design: Design
+    ids: NDArray[np.str_]
+    known_names: NDArray[np.str_]
+    columns: Mapping[str, Floats]
+    source: str = ""
+    simulated: bool = False
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to cluster. `controls` is the number of random reruns behind each band; 0 for none."""
+
+    k: int = 8
+    method: str = "kmeans"
+    controls: int = 5
+
+    def __post_init__(self) -> None:
+        if self.k < 2:
+            raise InputError(f"k must be at least 2, not {self.k}.")
+        if self.method not in METHODS:
+            raise InputError(f"The method must be one of {', '.join(METHODS)}, not {self.method}.")
+        if self.controls < 0:
+            raise InputError("The number of control runs cannot be negative.")
+
+    @property
+    def fewest_stars(self) -> int:
+        return max(10, 2 * self.k)

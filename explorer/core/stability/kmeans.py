@@ -1,0 +1,103 @@
+"""K-means with greedy k-means++ starts (Arthur & Vassilvitskii 2007).
+
+A study makes thousands of small fits. scikit-learn's spend much of their time holding the GIL,
+which would stall the dashboard; this one never takes it.
+"""
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Ints
+from explorer.core.compiled import kernel
+from explorer.core.neighbours import Indices, Singles
+
+_STARTS = 10
+_MOST_ITERATIONS = 300
+_TOLERANCE = 1e-4  # of the mean variance, on the centres' squared movement
+
+
+def kmeans(points: Floats, k: int, seed: int) -> Ints:
+    """Labels from 1 to k of the best of ten starts."""
+    centred = points - points.mean(axis=0)
+    draws = np.random.default_rng(seed).random((_STARTS, k, 2 + int(np.log(k))))
+    columns = np.ascontiguousarray(centred.T, dtype=np.float32)
+    return _best_start(columns, draws, _TOLERANCE * centred.var(axis=0).mean()).astype(np.int64) + 1
+
+
+@kernel
+def _best_start(columns: Singles, draws: Floats, tolerance: float) -> Indices:
+    best, least = np.zeros(columns.shape[1], np.int32), 1e300
+    for start in range(len(draws)):
+        labels, inertia = _lloyd(columns, _spread_centres(columns, draws[start]), tolerance)
+        if inertia < least:
+            best, least = labels, inertia
+    return best
+
+
+@kernel
+def _measure(columns: Singles, centre: Singles, squared: Singles) -> None:
+    for i in range(len(squared)):
+        squared[i] = (columns[0, i] - centre[0]) ** 2
+    for axis in range(1, len(columns)):
+        here = centre[axis]
+        for i in range(len(squared)):
+            squared[i] += (columns[axis, i] - here) ** 2
+
+
+@kernel
+def _spread_centres(columns: Singles, draws: Floats) -> Singles:
+    axes, n = columns.shape
+    centres = np.empty((len(draws), axes), np.float32)
+    nearest, trial = np.empty(n, np.float32), np.empty(n, np.float32)
+    centres[0] = columns[:, int(draws[0, 0] * n)]
+    _measure(columns, centres[0], nearest)
+    for cluster in range(1, len(draws)):
+        cumulative, least = np.cumsum(nearest), np.float32(3e38)
+        for draw in draws[cluster]:
+            star = min(np.searchsorted(cumulative, draw * cumulative[-1]), n - 1)
+            candidate = columns[:, star].copy()
+            _measure(columns, candidate, trial)
+            potential = np.float32(0)
+            for i in range(n):
+                potential += min(trial[i], nearest[i])
+            if potential < least:
+                centres[cluster], least = candidate, potential
+        _measure(columns, centres[cluster], trial)
+        for i in range(n):
+            nearest[i] = min(trial[i], nearest[i])
+    return centres
+
+
+@kernel
+def _lloyd(columns: Singles, centres: Singles, tolerance: float) -> tuple[Indices, float]:
+    (axes, n), k = columns.shape, len(centres)
+    labels, previous = np.zeros(n, np.int32), np.full(n, k, np.int32)
+    nearest, trial = np.empty(n, np.float32), np.empty(n, np.float32)
+    sums, counts = np.zeros((k + 1, axes)), np.zeros(k + 1, np.int64)  # row k: not yet assigned
+    for _ in range(_MOST_ITERATIONS):
+        nearest[:] = 3e38
+        for cluster in range(k):
+            _measure(columns, centres[cluster], trial)
+            for i in range(n):
+                labels[i] += np.int32(trial[i] < nearest[i]) * (np.int32(cluster) - labels[i])
+                nearest[i] = min(trial[i], nearest[i])
+        for i in range(n):
+            new, old = labels[i], previous[i]
+            if new != old:
+                previous[i] = new
+                counts[new] += 1
+                counts[old] -= 1
+                for axis in range(axes):
+                    sums[new, axis] += columns[axis, i]
+                    sums[old, axis] -= columns[axis, i]
+        movement = 0.0
+        for cluster in range(k):
+            for axis in range(axes):
+                if counts[cluster]:
+                    moved = np.float32(sums[cluster, axis] / counts[cluster])
+                else:
+                    moved = columns[axis, nearest.argmax()]
+                movement += (moved - centres[cluster, axis]) ** 2
+                centres[cluster, axis] = moved
+        if movement <= tolerance:
+            break
+    return labels, nearest.astype(np.float64).sum()

@@ -1,0 +1,63 @@
+"""The pipelines: an imputation, a set of features and a view of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Ints, Mask
+from explorer.core.stability.methods import partitions
+from explorer.core.stability.tasks import Checkpoint
+from explorer.core.tsne import principal_components, tsne
+
+PUBLISHED_COUNT = 18
+_PERPLEXITIES = {"t-SNE 100": 100, "t-SNE 30": 30}
+_COMPONENTS = 4
+_RAW_ONLY = "Big"
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    imputation: str
+    feature_set: str
+    columns: tuple[int, ...]
+    view: str
+
+    @property
+    def uses_tsne(self) -> bool:
+        return self.view in _PERPLEXITIES
+
+    def __str__(self) -> str:
+        return f"{self.imputation} / {self.feature_set} / {self.view}"
+
+
+def distinct_pipelines(
+    feature_sets: Mapping[str, tuple[int, ...]], has_gaps: Mask
+) -> list[Pipeline]:
+    """The published combinations, less those that would repeat another on these columns."""
+    first_names = {columns: name for name, columns in reversed(feature_sets.items()) if columns}
+    pipelines = []
+    for columns, name in reversed(first_names.items()):
+        views = ["raw"]
+        if name != _RAW_ONLY or len(first_names) == 1:
+            # Keeping every principal component only rotates the stars.
+            views += ["PCA"] * (len(columns) > _COMPONENTS) + list(_PERPLEXITIES)
+        imputations = ["mean"] + ["forest"] * bool(has_gaps[list(columns)].any())
+        pipelines += [Pipeline(how, name, columns, view) for how in imputations for view in views]
+    return pipelines
+
+
+def project(points: Floats, view: str, seed: int, checkpoint: Checkpoint) -> Floats:
+    if view in _PERPLEXITIES:
+        # t-SNE works in single precision, so kept embeddings lose little by being half the size.
+        return tsne(points, _PERPLEXITIES[view], seed, checkpoint=checkpoint).astype(np.float32)
+    return principal_components(points, _COMPONENTS) if view == "PCA" else points
+
+
+def run_pipeline(
+    points: Floats, view: str, method: str, k: int, seed: int, checkpoint: Checkpoint
+) -> tuple[Ints, Floats | None]:
+    """The labels, and the embedding if it took t-SNE to make it."""
+    seen = project(points, view, seed, checkpoint)
+    [labels] = partitions(seen.astype(np.float64), method, [k], seed, checkpoint)
+    return labels, seen if view in _PERPLEXITIES else None

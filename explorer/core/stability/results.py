@@ -1,0 +1,128 @@
+"""What a study has found so far, as the tables that are shown and saved."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.core.stability.design import Design, Options
+
+# The columns that each table always has, with their types. Some tables add columns of numbers.
+TABLES: dict[str, dict[str, type]] = {
+    "labels": {
+        "id": str,
+        "cluster": int,
+        "local_stability": float,
+        "known_name": str,
+        "tsne_1": float,
+        "tsne_2": float,
+        "heat_map_position": int,
+    },
+    "abundances": {},
+    "runs": {},
+    "clusters": {
+        "cluster": int,
+        "n_stars": int,
+        "local_stability": float,
+        "jaccard": float,
+        "generalizability": float,
+    },
+    "sweep": {
+        "parameter": str,
+        "value": float,
+        "n_stars": int,
+        "ari": float,
+        "cut": str,
+        "n_shared": int,
+        "n_changed": float,
+        "control_low": float,
+        "control_high": float,
+        "verdict": str,
+        "reason": str,
+    },
+    "sweep_labels": {},
+    "controls": {"cut": str, "ari": float},
+    "generalizability": {"imputation": str, "features": str, "ari": float},
+    "confusion": {
+        "imputation": str,
+        "features": str,
+        "test_cluster": int,
+        "predicted_cluster": int,
+        "n_stars": int,
+    },
+    "held_out": {"id": str, "test_cluster": int, "predicted_cluster": int},
+    "choose_k": {
+        "method": str,
+        "k": int,
+        "stability": float,
+        "null_low": float,
+        "null_high": float,
+        "beats_null": bool,
+    },
+}
+
+
+def table(name: str, rows: Any = ()) -> pd.DataFrame:
+    """The named table, from a list of dictionaries; a number that is not given is NaN."""
+    return pd.DataFrame(list(rows), columns=list(TABLES[name])).astype(TABLES[name])
+
+
+def _empty(name: str) -> Any:
+    return field(default_factory=lambda: table(name))
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """A table is empty until its stage has run. docs/stability.md describes every column.
+
+    `abundances`, `runs` and `sweep_labels` have one row for each row of `labels`.
+    """
+
+    design: Design
+    options: Options
+    seed: int
+    source: str
+    simulated: bool
+    notes: tuple[str, ...]
+    complete: bool = False
+    labels: pd.DataFrame = _empty("labels")
+    abundances: pd.DataFrame = _empty("abundances")
+    runs: pd.DataFrame = _empty("runs")
+    clusters: pd.DataFrame = _empty("clusters")
+    sweep: pd.DataFrame = _empty("sweep")
+    sweep_labels: pd.DataFrame = _empty("sweep_labels")
+    controls: pd.DataFrame = _empty("controls")
+    generalizability: pd.DataFrame = _empty("generalizability")
+    confusion: pd.DataFrame = _empty("confusion")
+    held_out: pd.DataFrame = _empty("held_out")
+    choose_k: pd.DataFrame = _empty("choose_k")
+
+    def profiles(self) -> pd.DataFrame:
+        """Each cluster's median of each feature, as measured and in standard deviations."""
+        medians = self.abundances.groupby(self.labels["cluster"].to_numpy()).median()
+        offsets = (medians - self.abundances.median()) / self.abundances.std()
+        return pd.DataFrame(
+            {
+                "cluster": np.repeat(medians.index, medians.shape[1]),
+                "feature": np.tile(medians.columns, len(medians)),
+                "median": medians.to_numpy().ravel(),
+                "offset": offsets.to_numpy().ravel(),
+            }
+        )
+
+    def moves(self, cut: str) -> pd.DataFrame:
+        """The stars that changed cluster at one point of the sweep."""
+        after = self.sweep_labels[cut]
+        stars = self.labels[["id", "known_name", "cluster"]].assign(new_cluster=after)
+        return stars[(after > 0) & (after != stars["cluster"])]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a stage has come. `results` is a new object whenever there is more to show."""
+
+    stage: str
+    done: int
+    total: int
+    results: Results

@@ -1,0 +1,91 @@
+"""What a study's tables amount to, in sentences."""
+
+import pandas as pd
+
+from explorer.core.stability import chance
+from explorer.core.stability.design import METHODS
+from explorer.core.stability.results import Results
+
+_TIE = 0.02
+
+
+def findings(results: Results) -> list[str]:
+    sentences = [headline(results)]
+    sentences += [
+        verdict_sentence(rows) for _, rows in results.sweep.groupby("parameter", sort=False)
+    ]
+    if len(results.generalizability):
+        sentences.append(held_out_sentence(results))
+    if len(results.choose_k):
+        sentences.append(k_advice(results.choose_k))
+    return sentences
+
+
+def headline(results: Results) -> str:
+    stars = "simulated training stars" if results.simulated else "training stars"
+    return (
+        f"{len(results.clusters)} consensus clusters of {len(results.labels):,} {stars}, from "
+        f"{results.runs.shape[1]} pipelines ({METHODS[results.options.method]}, seed {results.seed})."
+    )
+
+
+def held_out_sentence(results: Results) -> str:
+    scores = results.generalizability["ari"]
+    spread = "–".join(dict.fromkeys(f"{score:.2f}" for score in (scores.min(), scores.max())))
+    return (
+        f"On {len(results.held_out):,} held-out stars, the predicted clusters and those found "
+        f"afresh agree with an ARI of {spread}."
+    )
+
+
+def verdict_sentence(points: pd.DataFrame) -> str:
+    """What the rows of the sweep table for one cut amount to."""
+    column, verdicts = points["parameter"].iloc[0], points["verdict"]
+
+    def values(chosen: pd.Series) -> str:
+        return ", ".join(f"{value:g}" for value in points["value"][chosen])
+
+    moved = points["ari"].notna() & (verdicts != chance.SAME_STARS)
+    if (verdicts == chance.MATTERS).any():
+        lowest = points["ari"][verdicts == chance.MATTERS].min()
+        sentence = (
+            f"The {column} cut matters more than chance at {values(verdicts == chance.MATTERS)}, "
+            f"where the ARI falls as low as {lowest:.2f}."
+        )
+    elif not moved.any():
+        sentence = f"No other threshold on {column} has given a different sample to compare."
+    elif (verdicts[moved] == "").any():
+        sentence = f"Until its controls are run, the {column} cut cannot be told from chance."
+    else:
+        sentence = f"The {column} cut is not shown to matter more than chance."
+    if (verdicts == chance.UNCONFIRMED).any():
+        sentence += (
+            f" At {values(verdicts == chance.UNCONFIRMED)} the ARI is below the band, "
+            "but a longer run of random cuts did as badly."
+        )
+    if (points["reason"] != "").any():
+        sentence += f" Too few stars are left at {values(points['reason'] != '')}."
+    return sentence
+
+
+def best_choice(choices: pd.DataFrame) -> pd.Series | None:
+    """The most stable row above the null, the largest k among near ties; None if no clusters."""
+    if not choices["beats_null"].any():
+        return None
+    above = choices[choices["stability"] > choices["null_high"]]
+    tied = above[above["stability"] >= above["stability"].max() - _TIE]
+    return tied.loc[tied["stability"][tied["k"] == tied["k"].max()].idxmax()]
+
+
+def k_advice(choices: pd.DataFrame) -> str:
+    best = best_choice(choices)
+    if best is None:
+        return (
+            f"No clusters here: at no k up to {choices['k'].max()} is any method clearly more "
+            "stable than on a single Gaussian cloud with the same covariance."
+        )
+    return (
+        f"Best supported: k = {best['k']} with {METHODS[best['method']]}, whose stability is "
+        f"{best['stability']:.2f}, against {best['null_low']:.2f}–{best['null_high']:.2f} on a "
+        "single Gaussian cloud with the same covariance."
+    )

@@ -1,0 +1,178 @@
+"""Figures of a stability study's reference clusters: the stars, the consensus and the profiles."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import pandas as pd
+
+from explorer.core.stability.agreement import matching_numbers
+from explorer.core.stability.consensus import consensus_image
+from explorer.core.stability.results import Results
+from explorer.plots.palette import CATEGORIES, GREY, SEQUENTIAL
+from explorer.plots.style import framed
+
+TSNE_AXES = ("t-SNE 1", "t-SNE 2")
+BLUES = ("#f3f7fb", "#dbe9f6", "#bad6eb", "#89bedc", "#539ecd", "#2b7bba", "#0b559f", "#08306b")
+
+_PIXELS = 300
+
+
+@dataclass(frozen=True)
+class Look:
+    """The choices that the linked figures share. `slots` gives each cluster its colour."""
+
+    x: str = TSNE_AXES[0]
+    y: str = TSNE_AXES[1]
+    color_by: str = "cluster"
+    highlight: int = 0
+    slots: dict[int, int] = field(default_factory=dict)
+
+    def color(self, cluster: int) -> str:
+        return CATEGORIES[(self.slots.get(cluster, cluster) - 1) % len(CATEGORIES)]
+
+
+def color_slots(results: Results, earlier: Results, slots: dict[int, int]) -> dict[int, int]:
+    """Give each cluster the colour of the earlier cluster that it shares most stars with."""
+    before = earlier.labels.set_index("id")["cluster"].map(lambda c: slots.get(c, c))
+    shared = before.reindex(results.labels["id"], fill_value=0).to_numpy(np.int64)
+    numbers = matching_numbers(results.labels["cluster"].to_numpy(np.int64), shared)
+    return dict(enumerate(numbers.tolist()))
+
+
+def study_frame(figure: Any, results: Results, **options: Any) -> Any:
+    """The house frame, with a mark on simulated data that stays in an exported figure."""
+    return framed(figure, **{"title": "Simulated stars" * results.simulated} | options)
+
+
+def axis_names(results: Results) -> list[str]:
+    return [*TSNE_AXES, *results.abundances]
+
+
+def star_plane(results: Results, look: Look) -> Any:
+    """Every training star, in t-SNE or in two features."""
+    stars = _placed(results, look)
+    stars["alpha"] = np.where(stars["cluster"] == (look.highlight or stars["cluster"]), 0.8, 0.08)
+    if look.color_by == "local stability":
+        style = {"color": "local_stability", "cmap": list(SEQUENTIAL), "clim": (0, 1)}
+        style |= {"colorbar": True, "clabel": "Local stability"}
+    elif look.color_by == "known name":
+        stars["group"] = common_names(stars["known_name"], len(CATEGORIES))
+        stars = stars.sort_values("group", key=lambda group: group != "other", kind="stable")
+        colors = dict(
+            zip(
+                stars["group"].value_counts().index.drop("other", errors="ignore"),
+                CATEGORIES,
+                strict=False,
+            )
+        )
+        style = {"color": "group", "cmap": colors | {"other": GREY}}
+    else:
+        stars["color"] = stars["cluster"].map(look.color)
+        style = {"color": "color"}
+    figure = _points(stars).opts(alpha="alpha", **style)
+    if look.color_by == "cluster" and len(stars):
+        middles = stars.groupby("cluster", as_index=False)[["x", "y"]].median()
+        discs = hv.Points(middles, ["x", "y"], []).opts(size=19, color="white", line_color=GREY)
+        numbers = hv.Labels(middles.astype({"cluster": str}), ["x", "y"], "cluster")
+        figure = figure * discs * numbers.opts(text_color="#16283f", text_font_size="9pt")
+    legend = {"show_legend": look.color_by == "known name", "legend_position": "right"}
+    return study_frame(figure, results, xlabel=look.x, ylabel=look.y, **legend)
+
+
+def moved_stars(results: Results, cut: str, look: Look) -> Any:
+    """The stars that change cluster at a sweep point, in the colours of the clusters they join."""
+    stars = _placed(results, look)
+    after = results.sweep_labels[cut][stars.index]
+    moved = (after > 0) & (after != stars["cluster"])
+    stayed = hv.Points(stars[~moved & (after > 0)], ["x", "y"], [], label="Same cluster")
+    removed = hv.Points(stars[after == 0], ["x", "y"], [], label="Removed by the cut")
+    movers = stars.assign(new_cluster=after, color=after.map(look.color))[moved]
+    layers = [
+        stayed.opts(color=GREY, alpha=0.25, size=3),
+        removed.opts(color=GREY, alpha=0.7, size=5, marker="x"),
+        _points(movers).relabel("Changed cluster").opts(color="color", size=6),
+    ]
+    figure = hv.Overlay([layer for layer in layers if len(layer)] or layers[:1])
+    return study_frame(figure, results, xlabel=look.x, ylabel=look.y, legend_position="bottom")
+
+
+def consensus_blocks(results: Results) -> pd.DataFrame:
+    """The numbers in the heat map: C, averaged over blocks of stars."""
+    positions = results.labels["heat_map_position"].to_numpy()
+    return pd.DataFrame(consensus_image(results.runs.to_numpy().T, positions, _PIXELS))
+
+
+def heat_map(results: Results, look: Look) -> Any:
+    """The ordered consensus matrix, with each cluster's block outlined in its colour."""
+    n, clusters = len(results.labels), results.clusters
+    ends = clusters["n_stars"].cumsum()
+    starts = ends - clusters["n_stars"]
+    image = hv.Image(consensus_blocks(results).to_numpy()[::-1], bounds=(0, 0, n, n))
+    image.opts(cmap=list(BLUES), clim=(0, 1), colorbar=True, clabel="Share of pipelines")
+    outlines = [
+        {"x": [a, b, b, a, a], "y": [a, a, b, b, a], "color": look.color(cluster)}
+        for cluster, a, b in zip(clusters["cluster"], starts, ends, strict=True)
+        if look.highlight in (0, cluster)
+    ]
+    ticks = list(zip((starts + ends) / 2, map(str, clusters["cluster"]), strict=True))
+    return study_frame(
+        image * hv.Path(outlines, vdims="color").opts(color="color", line_width=2.5),
+        results,
+        xlabel="Stars, by cluster",
+        ylabel="Stars, by cluster",
+        xticks=ticks,
+        yticks=ticks,
+        invert_yaxis=True,
+        show_grid=False,
+        show_legend=False,
+        padding=0,
+    )
+
+
+def profiles(results: Results, look: Look) -> Any:
+    """One line for each cluster, through its median in every feature."""
+    table, features = results.profiles(), list(results.abundances)
+    table["x"] = table["feature"].map(features.index)
+    table["color"] = table["cluster"].map(look.color)
+    table["alpha"] = np.where(table["cluster"] == (look.highlight or table["cluster"]), 1, 0.15)
+    lines = [
+        {"x": rows["x"], "offset": rows["offset"], "color": color, "alpha": alpha}
+        for (_, color, alpha), rows in table.groupby(["cluster", "color", "alpha"])
+    ]
+    style = {"color": "color", "alpha": "alpha"}
+    paths = hv.Path(lines, ["x", "offset"], ["color", "alpha"]).opts(line_width=2, **style)
+    tooltips = [("Cluster", "@cluster"), ("Feature", "@feature"), ("Median", "@median{0.000}")]
+    dots = hv.Points(table, ["x", "offset"]).opts(size=6, hover_tooltips=tooltips, **style)
+    return study_frame(
+        paths * dots,
+        results,
+        xlabel="",
+        ylabel="Median − overall median (σ)",
+        xticks=list(enumerate(features)),
+        xrotation=60,
+        show_legend=False,
+    )
+
+
+def common_names(names: pd.Series, most: int) -> pd.Series:
+    """The names, with all but the commonest replaced by "other"."""
+    return names.where(names.isin(names[names != ""].value_counts().index[:most]), "other")
+
+
+def _placed(results: Results, look: Look) -> pd.DataFrame:
+    """The stars that have a value on both axes; gaps are never drawn as if measured."""
+    stars = results.labels
+    axes = dict(zip(TSNE_AXES, (stars["tsne_1"], stars["tsne_2"]), strict=True))
+    axes |= dict(results.abundances.items())
+    shown = stars[["id", "known_name", "cluster", "local_stability"]]
+    return shown.assign(x=axes[look.x], y=axes[look.y]).dropna(subset=["x", "y"])
+
+
+def _points(stars: pd.DataFrame) -> hv.Points:
+    tooltips = [("Star", "@id"), ("Known as", "@known_name"), ("Cluster", "@cluster")]
+    tooltips += [("Moves to", "@new_cluster")] * ("new_cluster" in stars)
+    tooltips += [("Local stability", "@local_stability{0.00}")]
+    size = float(np.clip(200 / np.sqrt(len(stars) + 1), 2, 7))
+    return hv.Points(stars, ["x", "y"]).opts(size=size, hover_tooltips=tooltips)

@@ -69,7 +69,7 @@ def _designations(name: str) -> set[str]:
 
 
 def match_names(names: Iterable[str], known: Iterable[str]) -> dict[str, list[str]]:
-    """For each name, the known names that mean the same cluster, by the closest test that any do."""
+    """For each name, the known names that come closest to meaning the same cluster, if any."""
     by_spelling, by_part, whole = defaultdict(list), defaultdict(list), defaultdict(list)
     for name in dict.fromkeys(known):
         spelling = spelling_key(name)

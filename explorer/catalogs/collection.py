@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,13 +12,35 @@ from explorer.catalogs import archives
 from explorer.catalogs.labels import with_labels
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.photometry import read_cmds, why_empty
-from explorer.catalogs.sources import Source, Upload, Zipped, files_in, name_of, reading, stem_of
+from explorer.catalogs.sources import (
+    Source,
+    UnreadableError,
+    Upload,
+    Zipped,
+    files_in,
+    opened,
+    reading,
+    short_name,
+    stem_of,
+)
 from explorer.catalogs.summary import listed
 from explorer.core.cmd import CMD
 from explorer.core.collection import Collection
 from explorer.core.errors import InputError
 
-__all__ = ["read_collection", "with_labels"]
+__all__ = ["Origin", "read_collection", "with_labels"]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The arguments that a collection was read with."""
+
+    sources: tuple[Source, ...]
+    labels: Source | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    def read(self) -> Collection:
+        return read_collection(self.sources, self.labels, self.options)
 
 
 def read_collection(
@@ -29,73 +51,95 @@ def read_collection(
     """Read every cluster in the given files, folders, zips or fetched sets, and join the labels.
 
     A file that was named must be readable. One that was only found in a folder or zip is
-    reported in the notes instead, as is a cluster left with no stars.
+    reported in the notes instead, as is a cluster left with no stars. Without `labels`, a file
+    called `labels` among the others supplies them.
     """
     one = isinstance(paths, str | os.PathLike | Upload | Zipped)
-    sources: list[Source] = [paths] if one else list(paths)  # type: ignore[list-item, arg-type]
-    if not sources:
-        raise InputError("No catalogue was given.")
-    found: list[tuple[Source, CMD]] = []
-    notes: list[str] = []
+    sources: tuple[Source, ...] = (paths,) if one else tuple(paths)  # type: ignore[assignment, arg-type]
+    reader = _Reader(options, labels)
     for source in sources:
-        if fetched := archives.locate(source):
-            source, labels = fetched.path, labels or fetched.labels
-        found += _read_source(source, options, labels, notes)
-    for file, cmd in found:
-        notes += [f"{name_of(file)}: {note}." for note in cmd.provenance.notes]
-    cmds = _by_name(found, notes)
-    if len({str(cmd.axes).casefold() for cmd in cmds.values()}) > 1:
-        kinds = Counter(str(cmd.axes) for cmd in cmds.values())
-        counts = listed(f"{count:,} in {axes}" for axes, count in kinds.items())
-        notes.append(f"The clusters are in different bands ({counts}) and cannot share a model.")
-    title = stem_of(sources[0]) if len(sources) == 1 else f"{len(sources)} files"
-    collection = Collection(title or "Folder", cmds, pd.DataFrame(index=list(cmds)), tuple(notes))
-    return collection if labels is None else with_labels(collection, labels)
+        reader.add(source, is_alone=len(sources) == 1)
+    cmds = reader.by_name()
+    title = stem_of(sources[0])
+    if len(sources) > 1:
+        title += f" and {len(sources) - 1} more"
+    elif survey := archives.locate(sources[0]):
+        title = survey.title
+    notes = (*reader.notes, *_mixed_bands(cmds))
+    origin = Origin(sources, None, options)
+    collection = Collection(title, cmds, pd.DataFrame(index=list(cmds)), notes, origin)
+    return collection if reader.labels is None else with_labels(collection, reader.labels)
 
 
-def _read_source(
-    source: Source, options: ReadOptions, labels: Source | None, notes: list[str]
-) -> list[tuple[Source, CMD]]:
-    if _is_same_file(source, labels) and Path(name_of(source)).stem.casefold().startswith("label"):
-        return []  # swept up by a shell's *
-    with reading(source), files_in(source) as files:
-        if files is None:
-            return [(source, cmd) for cmd in read_cmds(source, options)]
-        found: list[tuple[Source, CMD]] = []
-        errors = []
-        for file in files:
-            if not _is_same_file(file, labels):
+class _Reader:
+    """Gathers clusters, and notes on whatever was left out."""
+
+    def __init__(self, options: ReadOptions, labels: Source | None) -> None:
+        self.options, self.labels = options, labels
+        self.found: list[tuple[Source, CMD]] = []
+        self.notes: list[str] = []
+
+    def add(self, source: Source, is_alone: bool) -> None:
+        if survey := archives.locate(source):
+            source, self.labels = survey.path, self.labels or survey.labels
+        with reading(source), files_in(source) as files:
+            if files is None:
+                if is_alone or not self._takes_as_labels(source):
+                    self._add_file(source)
+                return
+            n_before, errors = len(self.found), []
+            for file in files:
                 try:
-                    found += [(file, cmd) for cmd in read_cmds(file, options)]
-                except InputError as error:
+                    if not self._takes_as_labels(file):
+                        self._add_file(file)
+                except UnreadableError as error:
                     errors.append(error)
-        if not found:
-            raise errors[0] if errors else InputError("it has no files in it.")
-        notes += [f"Left out a file. {error}" for error in errors]
-        return found
+                    self.notes.append(f"Left out {short_name(file)}: {error.cause}")
+            if len(self.found) == n_before:
+                tables = (e for e in errors if "no rows of numbers" not in e.cause)  # not a ReadMe
+                raise next(tables, InputError("it has no tables in it."))
+
+    def _add_file(self, file: Source) -> None:
+        for cmd in read_cmds(file, self.options):
+            self.found.append((file, cmd))
+            self.notes += [f"{short_name(file)}: {note}." for note in cmd.provenance.notes]
+
+    def _takes_as_labels(self, file: Source) -> bool:
+        if self.labels is None and stem_of(file).casefold() == "labels":
+            if isinstance(file, Zipped):  # the zip will be closed by the time it is needed
+                with opened(file) as stream:
+                    file = Upload(file.name, stream.read())
+            self.labels = file
+            self.notes.append(f"Took the labels from {short_name(file)}.")
+            return True
+        if isinstance(file, Upload | Zipped) or isinstance(self.labels, Upload | Zipped | None):
+            return stem_of(file).casefold() == "labels"
+        return Path(file).resolve() == Path(self.labels).resolve()
+
+    def by_name(self) -> dict[str, CMD]:
+        """The clusters that have stars. Those that share a name are told apart by their files."""
+        if not self.found:
+            raise InputError("No catalogue of stars was given.")
+        uses = Counter(cmd.name for _, cmd in self.found if len(cmd))
+        cmds: dict[str, CMD] = {}
+        for file, cmd in self.found:
+            if not len(cmd):
+                self.notes.append(f"Left out {cmd.name}: {why_empty(cmd)}.")
+                continue
+            name = cmd.name if uses[cmd.name] == 1 else f"{cmd.name} ({short_name(file, 2)})"
+            if name in cmds:
+                raise InputError(f"{cmd.name} comes twice from {short_name(file, 2)}.")
+            cmds[name] = replace(cmd, name=name)
+        if not cmds:
+            file, cmd = self.found[0]
+            raise InputError(f"Cannot use {short_name(file)}: {why_empty(cmd)}.")
+        return cmds
 
 
-def _is_same_file(file: Source, other: Source | None) -> bool:
-    if isinstance(file, Upload | Zipped) or isinstance(other, Upload | Zipped | None):
-        return False
-    return Path(file).resolve() == Path(other).resolve()
-
-
-def _by_name(found: list[tuple[Source, CMD]], notes: list[str]) -> dict[str, CMD]:
-    """The clusters that have stars. Those that share a name are told apart by their files."""
-    uses = Counter(cmd.name for _, cmd in found if len(cmd))
-    cmds: dict[str, CMD] = {}
-    for file, cmd in found:
-        if not len(cmd):
-            notes.append(f"Left out {cmd.name}: {why_empty(cmd)}.")
-            continue
-        name = cmd.name if uses[cmd.name] == 1 else f"{cmd.name} ({name_of(file)})"
-        if name in cmds:
-            raise InputError(f"{cmd.name} comes twice from {name_of(file)}.")
-        cmds[name] = replace(cmd, name=name)
-    if not found:
-        raise InputError("No catalogue was given besides the labels.")
-    if not cmds:
-        file, cmd = found[0]
-        raise InputError(f"Cannot use {name_of(file)}: {why_empty(cmd)}.")
-    return cmds
+def _mixed_bands(cmds: dict[str, CMD]) -> list[str]:
+    first = next(iter(cmds.values())).axes
+    if all(cmd.axes.matches(first) for cmd in cmds.values()):
+        return []
+    kinds = Counter(str(cmd.axes) for cmd in cmds.values())
+    counts = listed(f"{count:,} in {axes}" for axes, count in kinds.items())
+    return [f"The clusters are in different bands ({counts}), so cannot share a map or a model."]

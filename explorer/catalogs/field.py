@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from explorer.catalogs.columns import Columns, choose_columns
+from explorer.catalogs.columns import choose_columns
 from explorer.catalogs.options import ReadOptions
+from explorer.catalogs.recognition import Columns
 from explorer.catalogs.selection import KEPT
 from explorer.catalogs.sources import Source, reading
 from explorer.catalogs.summary import listed
@@ -30,7 +31,7 @@ def field_stars(table: pd.DataFrame, axes: Axes) -> Floats:
             color, mag = columns.color(blue, red), columns.column_of(band)
             if not color or not mag:
                 raise InputError("no such bands")
-            wanted = "-".join(color.quantity.columns), mag
+            wanted = str(color.quantity), mag
         else:
             wanted = axes.color_label, axes.mag_label
         choice = choose_columns(table, ReadOptions(*wanted, min_membership=0))

@@ -171,7 +171,7 @@ def _read_workbook(stream: IO[bytes]) -> Iterator[pd.DataFrame]:
     for sheet in workbook.worksheets:
         sheet.reset_dimensions()  # the stated size is often wrong
         with warnings.catch_warnings(action="ignore"):
-            rows = []
+            rows: list[list[str]] = []
             for row in sheet.iter_rows(values_only=True):
                 limits.check_shape(len(rows), len(row))
                 rows.append(["" if cell is None else " ".join(str(cell).split()) for cell in row])

@@ -5,8 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
+from explorer.catalogs.band_names import is_familiar
 from explorer.catalogs.cells import is_missing, plain, to_number
-from explorer.catalogs.names import is_familiar, is_identifier, key
+from explorer.catalogs.names import is_identifier, key
 
 _UNIT = re.compile(
     r"(?i)[(\[].*[)\]]|mags?|deg(?:rees?)?|mas|arc(?:sec|min)|pix(?:els?)?|px|dex|k?pc|[gm]?yr"

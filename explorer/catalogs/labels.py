@@ -48,7 +48,8 @@ def with_labels(collection: Collection, source: Source) -> Collection:
         f"{_PREFIX}{count:,} cell(s) of {name!r} are not numbers, such as {example[:30]!r}."
         for name, (count, example) in table.attrs["unreadable"].items()
     ]
-    return replace(collection, labels=labels, notes=tuple(notes))
+    origin = collection.origin and replace(collection.origin, labels=source)
+    return replace(collection, labels=labels, notes=tuple(notes), origin=origin)
 
 
 def _name_column(table: pd.DataFrame, clusters: list[str]) -> str:
@@ -73,7 +74,6 @@ def _label_columns(table: pd.DataFrame) -> pd.DataFrame:
         is_row_number = name == "#1" and column.dtype.kind == "i"
         if column.notna().any() and not is_row_number and not names.is_identifier(name):
             usual = _PHYSICAL.get(names.key(name).removesuffix("mag").removesuffix("dex"), name)
-            # Taken letter by letter, DM may be a distance modulus and "dM" anything else.
             label = name if usual in labels or (usual != name and usual in table) else usual
             values = as_written(column)
             labels[label] = np.where(np.isfinite(values), values, np.nan)

@@ -1,4 +1,4 @@
-"""Applying a choice of columns to rows. Each row is judged alone, so batches give the same stars."""
+"""Applying a choice of columns to rows. Each is judged alone, so batches give the same stars."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -37,6 +37,13 @@ Source = str | os.PathLike[str] | Upload | Zipped
 class UnreadableError(InputError):
     """An error whose message already names its file."""
 
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(f"Cannot read {name}: {cause}")
+        self.name, self.cause = name, cause
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:  # so that it can leave a worker process
+        return type(self), (self.name, self.cause)
+
 
 @contextmanager
 def reading(source: Source) -> Iterator[None]:
@@ -55,16 +62,22 @@ def reading(source: Source) -> Iterator[None]:
         else:  # Each format's library has its own exceptions for a damaged file.
             detail = " ".join(str(error).split())[:160].rstrip(".")
             cause = f"it is damaged or not a table ({detail or type(error).__name__})."
-        raise UnreadableError(f"Cannot read {name_of(source)}: {cause}") from error
+        raise UnreadableError(name_of(source), cause) from error
 
 
 def name_of(source: Source) -> str:
     return source.name if isinstance(source, Upload | Zipped) else os.fspath(source)
 
 
+def short_name(source: Source, parts: int = 1) -> str:
+    """The end of the source's path: what visitors to a shared server may see of it."""
+    path = name_of(source) if isinstance(source, Upload | Zipped) else os.path.abspath(source)  # noqa: PTH100
+    return "/".join(PurePosixPath(path.replace("\\", "/")).parts[-parts:])
+
+
 def stem_of(source: Source) -> str:
     """The file's name without its folder and extensions."""
-    name = PurePosixPath(name_of(source).replace("\\", "/")).name
+    name = short_name(source)
     return re.sub(r"(?i)(\.[a-z][a-z0-9]{0,7})?(\.gz)?$", "", name, count=1) or name
 
 
@@ -84,7 +97,7 @@ def _open(source: Source) -> IO[bytes]:
     if isinstance(source, Zipped):
         with source.archive.open(source.name) as member:
             return io.BytesIO(member.read(source.archive.getinfo(source.name).file_size))
-    stream = Path(source).expanduser().open("rb")  # noqa: SIM115
+    stream = Path(source).expanduser().open("rb")
     if stream.seekable():
         return stream
     with stream:  # a pipe

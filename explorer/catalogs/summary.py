@@ -7,9 +7,9 @@ from explorer.core.cmd import CMD
 from explorer.core.collection import Collection
 
 
-def listed(names: Iterable[object], most: int = 12) -> str:
+def listed(names: Iterable[object], most: int = 12, width: int = 60) -> str:
     """The names with commas between them, cut short when there are many."""
-    shown = [str(name)[:60] for name in names]
+    shown = [str(name)[:width] for name in names]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more
 

@@ -17,10 +17,10 @@ _SF11 = "Schlafly & Finkbeiner 2011, Table 6, × 3.1/2.742"
 _CV18 = "Casagrande & VandenBerg 2018"
 
 
-def _scaled(system: str, suffix: str = "", **published: float) -> list[Band]:
+def _scaled(system: str, prefix: str = "", **published: float) -> list[Band]:
     """Bands from Schlafly & Finkbeiner's table, put on the scale where V is 3.1."""
     return [
-        Band(name + suffix, system, round(value * 3.1 / 2.742, 2), _SF11)
+        Band(prefix + name, system, round(value * 3.1 / 2.742, 2), _SF11)
         for name, value in published.items()
     ]
 
@@ -42,10 +42,10 @@ BANDS = {
         *_scaled("HST", F225W=6.989, F390W=3.896, F110W=0.881, F160W=0.512),  # WFC3
         *_scaled("HST", F435W=3.610, F475W=3.268, F555W=2.792, F625W=2.219, F775W=1.629),  # ACS
         *_scaled("SDSS", u=4.239, g=3.303, r=2.285, i=1.698, z=1.263),
-        *_scaled("Pan-STARRS", "_PS1", g=3.172, r=2.271, i=1.682, z=1.322, y=1.087),
-        *_scaled("Rubin", "_LSST", u=4.145, g=3.237, r=2.273, i=1.684, z=1.323, y=1.088),
+        *_scaled("Pan-STARRS", "ps1_", g=3.172, r=2.271, i=1.682, z=1.322, y=1.087),
+        *_scaled("Rubin", "lsst_", u=4.145, g=3.237, r=2.273, i=1.684, z=1.323, y=1.088),
         *_scaled("2MASS", J=0.709, H=0.449, Ks=0.302),  # the table's UKIRT J, H and K
-        *_scaled("Strömgren", b=3.350, y=2.686),
+        *_scaled("Strömgren", "stromgren_", b=3.350, y=2.686),
     )
 }
 

@@ -1,0 +1,39 @@
+"""The first rows of a catalogue, for a user who has to say which column is which."""
+
+import pandas as pd
+
+from explorer.catalogs import archives
+from explorer.catalogs.cells import tidy
+from explorer.catalogs.collection import Origin
+from explorer.catalogs.formats import is_parquet, read_parquet
+from explorer.catalogs.sources import files_in, name_of, opened, reading, short_name
+from explorer.catalogs.tables import tables_in
+from explorer.core.errors import InputError
+
+_ROWS = 6
+
+
+def preview(origin: Origin, file_name: str | None = None) -> pd.DataFrame | None:
+    """The head of the named file, or else of the first table; its `attrs["title"]` names it."""
+    for source in origin.sources:
+        if survey := archives.locate(source):
+            source = survey.path
+        try:
+            with reading(source), files_in(source) as files:
+                for file in files or [source]:
+                    if file_name not in (None, name_of(file)):
+                        continue
+                    try:
+                        with reading(file), opened(file) as stream:
+                            if is_parquet(stream):
+                                table = tidy(read_parquet(stream, n_rows=_ROWS))
+                            else:
+                                table = max(tables_in(stream, origin.options.table), key=len)
+                    except InputError:
+                        continue
+                    head = table.head(_ROWS).copy()
+                    head.attrs["title"] = short_name(file)
+                    return head
+        except InputError:
+            continue
+    return None

@@ -1,0 +1,292 @@
+"""The Data tab: choose a set or upload one, and see and change how it was read."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import param
+from panel.viewable import Viewer
+
+from explorer.bundled import SAMPLE_DATA
+from explorer.catalogs import limits
+from explorer.catalogs.archives import SURVEYS, Survey, is_fetched
+from explorer.catalogs.collection import Origin, with_labels
+from explorer.catalogs.field import read_field
+from explorer.catalogs.options import ReadOptions
+from explorer.catalogs.preview import preview
+from explorer.catalogs.recognition import UnclearError
+from explorer.catalogs.samples import sample_collection
+from explorer.catalogs.sources import Source, UnreadableError, Upload, short_name
+from explorer.catalogs.tables import read_table
+from explorer.core.collection import Collection
+from explorer.core.errors import InputError
+from explorer.views.data_fetch import FetchControls
+from explorer.views.data_form import ReadingForm
+from explorer.views.data_report import Report
+from explorer.views.data_upload import Uploader
+from explorer.views.jobs import Latest
+from explorer.views.parts import Choice, Text, button, column, heading
+from explorer.views.state import State
+
+FEWEST_STARS = 8  # below this, the page's opening depth has empty cells
+_SAMPLE = Origin((SAMPLE_DATA / "clusters.parquet",), SAMPLE_DATA / "labels.csv")
+_SAMPLE_ABUNDANCES = "Simulated APOGEE-like sample"
+_DROP_ZONE = {"borderStyle": "dashed", "borderWidth": 2, "py": 2.5, "textTransform": "none"}
+
+# Runs on a thread with the open collection, and returns what to do on the page afterwards.
+Task = Callable[[Collection], Callable[[], object]]
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """The files that the form is about. Without a `title`, they have not been opened yet."""
+
+    origin: Origin
+    title: str | None = None
+
+
+class DataView(Viewer):
+    chosen_set = param.String(label="Data set", doc="The clusters that every tab shows.")
+    chosen_abundances = param.String(
+        _SAMPLE_ABUNDANCES, label="Abundances", doc="The table that the Stability tab clusters."
+    )
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._sample = sample_collection()
+        self._subject: _Subject | None = None
+        self._abundances: dict[str, pd.DataFrame | None] = {_SAMPLE_ABUNDANCES: None}
+        self._waiting: deque[tuple[str, Task]] = deque()
+        self._worker = Latest(state.visit, self._finish, self._abandon)
+
+        self._busy, self._status = Text().say(), Text().say()
+        self._report = Report()
+        self._form = ReadingForm(self._read_again, self._status.error)
+        self._sets = Choice(self.param.chosen_set, self._choose_set)
+        self._tables = Choice(self.param.chosen_abundances, self._choose_abundances)
+        self._close = button("Close this set", self._close_set, "Forget the uploaded files.")
+        self._drop_zone = self._uploader(
+            "Drop catalogues here, or click to choose",
+            lambda files: self._open(_Subject(Origin(tuple(files)))),
+            multiple=True,
+            sx=_DROP_ZONE,
+        )
+        self.controls = column(
+            heading("Clusters"),
+            self._sets.widget,
+            self._close,
+            self._uploader("Upload labels", self._add_labels),
+            Text().say("One row per cluster: its name, then numbers such as feh or ebv."),
+            self._uploader("Upload field stars", self._add_field),
+            Text().say("A TRILEGAL run or any field in the CMD's bands, as contaminants."),
+            heading("Chemistry"),
+            self._tables.widget,
+            self._uploader("Upload abundances", self._add_abundances),
+            *([FetchControls(state.visit, self._fetched).view] if state.on_host else []),
+        )
+        state.follow("Data", ["collection", "library"], self._refresh)
+        state.follow("Data", ["abundances"], self._offer_abundances)
+
+    def __panel__(self) -> Any:
+        formats = (
+            "CSV, text, FITS, VOTable, ECSV, Parquet or xlsx: one cluster, several files, a zip, "
+            "or a long table with a cluster column. "
+            f"Up to {limits.MAX_UPLOAD_BYTES // limits.MEGABYTE} MB."
+        )
+        self._results = column(self._report.view, self._form.view)
+        return column(self._drop_zone, Text().say(formats), self._busy, self._status, self._results)
+
+    def _uploader(self, label: str, receive: Callable[[list[Upload]], object], **more: Any) -> Any:
+        return Uploader(label, receive, self._status.error, **more).widget
+
+    # Files are read one at a time and in order, so labels sent next meet the new clusters.
+
+    def _enqueue(self, doing: str, task: Task) -> None:
+        self._waiting.append((doing, task))
+        if len(self._waiting) == 1:
+            self._start_next()
+
+    def _start_next(self) -> None:
+        doing, task = self._waiting[0] if self._waiting else ("", None)
+        self._busy.say(doing, kind="info")
+        if task:
+            self._worker.request(task, self._state.collection)
+
+    def _finish(self, then: Callable[[], object]) -> None:
+        then()
+        self._waiting.popleft()
+        self._start_next()
+
+    def _abandon(self, sentence: str) -> None:
+        self._finish(partial(self._status.error, sentence))
+
+    # Sets of clusters
+
+    def _refresh(self) -> None:
+        collection = self._state.collection
+        self._offer_sets()
+        self._report.show(collection)
+        self._report.view.visible = True
+        self._close.visible = collection.title not in self._permanent_titles()
+        origin = _SAMPLE if collection.title == self._sample.title else collection.origin
+        # The host's own files hold more than was published, so only the host may look into them.
+        is_private = origin is not _SAMPLE and origin and not self._state.on_host
+        if is_private and not all(isinstance(source, Upload) for source in origin.sources):
+            origin = None
+        if origin is _SAMPLE and collection.origin:
+            origin = collection.origin
+        subject = _Subject(origin, collection.title) if origin else None
+        if subject != self._subject:
+            self._subject = subject
+            self._form.show(None, ReadOptions())
+            if subject:
+                self._enqueue("", lambda _: partial(self._show_form, subject, preview(subject.origin)))
+
+    def _show_form(self, subject: _Subject, head: pd.DataFrame | None) -> None:
+        if subject == self._subject:
+            self._form.show(head, subject.origin.options)
+
+    def _permanent_titles(self) -> set[str]:
+        return {self._sample.title, *(c.title for c in self._state.launch.collections)}
+
+    def _offer_sets(self) -> None:
+        fetched = (s.title for s in SURVEYS.values() if s.is_photometry and is_fetched(s))
+        titles = [*self._state.library, self._sample.title, *fetched]
+        self.chosen_set = self._state.collection.title
+        self._sets.offer({title: title for title in titles})
+
+    def _choose_set(self, title: str) -> None:
+        if title == self._state.collection.title:
+            return
+        self._status.say()
+        if collection := ({self._sample.title: self._sample} | self._state.library).get(title):
+            self._state.open(collection)
+        for survey in SURVEYS.values():
+            if survey.title == title and not collection:
+                self._open(_Subject(Origin((survey.path,), survey.labels), title))
+
+    def _close_set(self) -> None:
+        state, title = self._state, self._state.collection.title
+        if title not in self._permanent_titles():
+            state.open(state.launch.collections[0])
+            state.library = {name: c for name, c in state.library.items() if name != title}
+            self._status.say()
+
+    def _read_again(self, options: ReadOptions) -> None:
+        if subject := self._subject:
+            self._open(replace(subject, origin=replace(subject.origin, options=options)))
+
+    def _open(self, subject: _Subject) -> None:
+        held = [c.origin for c in self._state.library.values() if c.origin] + [subject.origin]
+        uploads = {id(s): s for origin in held for s in origin.sources if isinstance(s, Upload)}
+        if sum(len(upload.content) for upload in uploads.values()) > limits.MAX_UNPACKED_BYTES:
+            self._status.error("Too many uploads are open; close a set and try again.")
+            return
+
+        def read(_: Collection) -> Callable[[], object]:
+            try:
+                return partial(self._opened, subject, _with_enough_stars(subject.origin.read()))
+            except InputError as error:
+                failed = error.name if isinstance(error, UnreadableError) else None
+                return partial(self._ask, subject, error, preview(subject.origin, failed))
+
+        self._status.say()
+        self._enqueue(f"Reading {short_name(subject.origin.sources[0])}…", read)
+
+    def _opened(self, subject: _Subject, collection: Collection) -> None:
+        title, taken = subject.title or collection.title, self._state.library.keys()
+        if not subject.title:  # a new upload never replaces another set
+            taken |= {self._sample.title, *(survey.title for survey in SURVEYS.values())}
+            titles = (title, *(f"{title} ({copy})" for copy in range(2, len(taken) + 3)))
+            title = next(candidate for candidate in titles if candidate not in taken)
+        self._state.open(replace(collection, title=title))
+        self._status.say(f"Opened {title}. The other tabs now show it.", kind="success")
+
+    def _ask(self, subject: _Subject, error: InputError, head: pd.DataFrame | None) -> None:
+        """Say what went wrong and, if the table itself could be read, offer the form for it."""
+        self._offer_sets()
+        still_open = f"{self._state.collection.title} is still open."
+        if isinstance(question := error.__cause__, UnclearError):
+            problem = str(error).replace(f"; {question.advice}", "")
+            self._status.say(problem, f"Choose below. {still_open}", kind="error")
+        else:
+            self._status.say(str(error), still_open, kind="error")
+        if head is not None:
+            self._subject = subject
+            self._form.show(head, subject.origin.options)
+            self._report.view.visible = subject.title == self._state.collection.title
+
+    def _fetched(self, survey: Survey) -> None:
+        (self._choose_set if survey.is_photometry else self._choose_abundances)(survey.title)
+
+    # What goes with the clusters
+
+    def _add_labels(self, files: list[Upload]) -> None:
+        def join(collection: Collection) -> Callable[[], object]:
+            if collection.title == self._sample.title and not collection.origin:
+                collection = replace(collection, origin=_SAMPLE)
+            return partial(show, with_labels(collection, files[0]))
+
+        def show(collection: Collection) -> None:
+            self._state.open(collection)
+            matched, total = len(collection.labels.dropna(how="all")), len(collection.cmds)
+            self._status.say(f"{matched:,} of {total:,} clusters have labels.", kind="success")
+
+        self._enqueue(f"Reading {files[0].name}…", join)
+
+    def _add_field(self, files: list[Upload]) -> None:
+        def check(collection: Collection) -> Callable[[], object]:
+            cmd = collection.cmds.get(self._state.cluster) or next(iter(collection.cmds.values()))
+            return partial(show, len(read_field(files[0], cmd.axes)))
+
+        def show(n_stars: int) -> None:
+            self._state.field = files[0]
+            self._status.say(
+                f"{n_stars:,} field stars from {files[0].name} are now a source of contaminants "
+                "in the CMD tab.",
+                kind="success",
+            )
+
+        self._enqueue(f"Reading {files[0].name}…", check)
+
+    def _add_abundances(self, files: list[Upload]) -> None:
+        self._read_abundances(files[0], files[0].name)
+
+    def _read_abundances(self, source: Source, title: str) -> None:
+        def show(table: pd.DataFrame) -> None:
+            table.attrs["title"] = title
+            self._state.abundances = table
+            self._status.say(
+                f"The Stability tab now has {title}: {len(table):,} rows.", kind="success"
+            )
+
+        self._enqueue(f"Reading {title}…", lambda _: partial(show, read_table(source)))
+
+    def _offer_abundances(self) -> None:
+        table = self._state.abundances
+        title = _SAMPLE_ABUNDANCES if table is None else table.attrs.get("title", "Your table")
+        self._abundances[title], self.chosen_abundances = table, title
+        fetched = (s.title for s in SURVEYS.values() if not s.is_photometry and is_fetched(s))
+        self._tables.offer({name: name for name in (*self._abundances, *fetched)})
+
+    def _choose_abundances(self, title: str) -> None:
+        if title in self._abundances:
+            if self._state.abundances is not self._abundances[title]:
+                self._state.abundances = self._abundances[title]
+            return
+        for survey in SURVEYS.values():
+            if survey.title == title:
+                self._read_abundances(survey.path, title)
+
+
+def _with_enough_stars(collection: Collection) -> Collection:
+    most = max(map(len, collection.cmds.values()))
+    if most < FEWEST_STARS:
+        raise InputError(
+            f"{collection.title} has too few stars: {most} usable, where {FEWEST_STARS} are needed."
+        )
+    return collection

@@ -1,0 +1,57 @@
+"""What is open: the columns that were used, and the rows that were dropped and why."""
+
+from collections import Counter
+
+import pandas as pd
+
+from explorer.catalogs.summary import describe
+from explorer.core.bands import BANDS, Axes
+from explorer.core.collection import Collection
+from explorer.views.parts import Text, column
+
+_MOST_ROWS, _MOST_NOTES = 1_000, 30
+
+
+class Report:
+    def __init__(self) -> None:
+        self._title, self._summary, self._notes = Text(margin=(14, 14, 4, 14)), Text(), Text()
+        self._clusters = Text(styles={"max-height": "15.5rem", "overflow-y": "auto"})
+        self.view = column(self._title, self._summary, self._notes, self._clusters)
+
+    def show(self, collection: Collection) -> None:
+        cmds = list(collection.cmds.values())
+        counted = f"{len(cmds):,} cluster{'s' * (len(cmds) > 1)}, {sum(map(len, cmds)):,} stars."
+        labels = ", ".join(map(str, collection.labels.columns[:20]))
+        self._title.title(
+            collection.title, f"{counted} {f'Labels: {labels}.' if labels else 'No labels yet.'}"
+        )
+        dust = [_dust(axes) for axes in dict.fromkeys(cmd.axes for cmd in cmds)]
+        self._summary.say(*describe(collection)[:12], *dust[:4], kind="plain")
+        notes, n_more = collection.notes[:_MOST_NOTES], len(collection.notes) - _MOST_NOTES
+        self._notes.say(*notes, f"And {n_more:,} more." if n_more > 0 else "", kind="warning")
+        self._clusters.table(_cluster_table(collection))
+
+
+def _dust(axes: Axes) -> str:
+    if not axes.reddening:
+        return (
+            f"The bands of {axes} are not known, so it cannot be reddened until you give "
+            "its bands or their extinction coefficients."
+        )
+    source = "your coefficients"
+    if axes.bands and Axes.from_bands(*axes.bands).reddening == axes.reddening:
+        source = "; ".join(dict.fromkeys(BANDS[band].source for band in axes.bands))
+    return (
+        f"E(B−V) = 1 adds {axes.reddening[0]:.3g} mag to {axes.color_label} and "
+        f"{axes.reddening[1]:.3g} mag to {axes.mag_label} ({source})."
+    )
+
+
+def _cluster_table(collection: Collection) -> pd.DataFrame:
+    cmds = list(collection.cmds.values())[:_MOST_ROWS]
+    reasons = sum((Counter(cmd.provenance.dropped) for cmd in cmds), Counter())
+    table = pd.DataFrame({"Cluster": [cmd.title for cmd in cmds], "Stars kept": map(len, cmds)})
+    for reason in reasons:
+        table[reason.capitalize()] = [cmd.provenance.dropped.get(reason, 0) for cmd in cmds]
+    labels = collection.labels.reindex([cmd.name for cmd in cmds]).iloc[:, :8]
+    return pd.concat([table, labels.reset_index(drop=True)], axis=1)

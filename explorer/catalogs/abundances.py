@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from explorer.catalogs.names import is_cluster, is_identifier
-from explorer.catalogs.summary import listed
+from explorer.core.phrases import listed
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.stability.design import Cut, Design, Stars

@@ -1,6 +1,14 @@
-"""How the floating-point loops of t-SNE and clustering are compiled."""
+"""How the floating-point loops of t-SNE and clustering are compiled.
+
+They are written as plain loops because Numba takes seconds to compile some array expressions, and
+a new user waits for that once.
+"""
 
 from numba import njit
 
 # Reordered sums and unchecked division are what let these loops vectorise.
-kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+_OPTIONS = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+kernel = njit(nogil=True, cache=True, **_OPTIONS)
+# Only for other kernels to call, which makes it quicker to compile.
+inner_kernel = njit(no_cpython_wrapper=True, **_OPTIONS)

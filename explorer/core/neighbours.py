@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from explorer.core.arrays import Floats
-from explorer.core.compiled import kernel
+from explorer.core.compiled import inner_kernel, kernel
 
 Singles = NDArray[np.float32]
 Indices = NDArray[np.int32]
@@ -82,7 +82,7 @@ def _search(columns: Singles, first: int, indices: Indices, distances: Singles) 
             distances[row, slot] = squared[found[slot]]
 
 
-@njit(nogil=True, cache=True)
+@inner_kernel
 def _limit(bits: Indices, count: int) -> tuple[int, int]:
     """A value with `count` entries below it, or as near as ties allow, and how many are below.
 
@@ -107,11 +107,15 @@ def _calibrate(rows: Singles, entropy: float) -> None:
     weights = np.empty(rows.shape[1], np.float32)
     for i in range(len(rows)):
         row = rows[i]
-        row -= row.min()
-        row /= max(row.mean(), np.float32(1e-30))
+        least, mean = row[0], np.float32(1e-30)
+        for j in range(len(row)):
+            least = min(least, row[j])
+        for j in range(len(row)):
+            row[j] -= least
+            mean += row[j] / len(row)
         low, high, log_beta = -20.0, 40.0, 1.5
         for _ in range(50):
-            beta = np.float32(np.exp(log_beta))
+            beta = np.float32(min(np.exp(log_beta) / mean, 1e30))
             total = first = second = np.float32(0)
             for j in range(len(row)):
                 energy = min(beta * row[j], np.float32(40))

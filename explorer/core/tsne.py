@@ -93,7 +93,7 @@ def _thin(
             kept_others[size], kept_weights[size] = j, max(weights[edge], _LIGHTEST_EDGE)
             size += (draw - np.floor(draw)) * _LIGHTEST_EDGE < weights[edge]
         kept_starts[i + 1] = size
-    return kept_starts, kept_others[:size].copy(), kept_weights[:size].copy()
+    return kept_starts, kept_others[:size], kept_weights[:size]
 
 
 @kernel

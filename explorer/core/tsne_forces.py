@@ -6,7 +6,7 @@ walk of the tree (Barnes 1990), which leaves a flat list of masses to sum over.
 
 import numpy as np
 
-from explorer.core.compiled import kernel
+from explorer.core.compiled import inner_kernel
 from explorer.core.neighbours import Indices, Singles
 
 _LEAF_SIZE = 24
@@ -15,18 +15,18 @@ _LANES = 16
 _ONE = np.float32(1)
 
 
-@kernel
-def leaf_count(n: int) -> int:
+@inner_kernel
+def _leaf_count(n: int) -> int:
     leaves = 1
     while leaves * _LEAF_SIZE < n:
         leaves *= 2
     return leaves
 
 
-@kernel
+@inner_kernel
 def sort_into_leaves(layout: Singles, order: Indices) -> None:
     """Arrange `order` so that leaf i holds its i-th equal share, by halving the wider axis."""
-    n, leaves = len(order), leaf_count(len(order))
+    n, leaves = len(order), _leaf_count(len(order))
     parts = 1
     while parts < leaves:
         for part in range(parts):
@@ -41,7 +41,7 @@ def sort_into_leaves(layout: Singles, order: Indices) -> None:
         parts *= 2
 
 
-@kernel
+@inner_kernel
 def _select(keys: Singles, order: Indices, low: int, high: int, rank: int) -> None:
     while low < high:
         pivot, i, j = keys[order[rank]], low, high
@@ -59,7 +59,7 @@ def _select(keys: Singles, order: Indices, low: int, high: int, rank: int) -> No
             high = j
 
 
-@kernel
+@inner_kernel
 def _summarise(x: Singles, y: Singles, leaves: int) -> Singles:
     """Centre, mass and mean squared radius of each node. Node i has children 2i and 2i + 1."""
     nodes = np.empty((2 * leaves, 4), np.float32)
@@ -87,10 +87,10 @@ def _summarise(x: Singles, y: Singles, leaves: int) -> Singles:
     return nodes
 
 
-@kernel
+@inner_kernel
 def repel(layout: Singles, order: Indices, force: Singles) -> float:
     """Fill `force` with Σ w² (yᵢ − yⱼ), where w = 1 / (1 + d²), and return Σ w over all pairs."""
-    n, leaves = len(order), leaf_count(len(order))
+    n, leaves = len(order), _leaf_count(len(order))
     x, y = np.empty(n, np.float32), np.empty(n, np.float32)
     for i in range(n):
         x[i], y[i] = layout[order[i], 0], layout[order[i], 1]
@@ -116,7 +116,7 @@ def repel(layout: Singles, order: Indices, force: Singles) -> float:
     return max(total, 1e-12)
 
 
-@kernel
+@inner_kernel
 def _list_sources(
     x: Singles, y: Singles, nodes: Singles, start: int, stop: int, sources: Singles
 ) -> int:
@@ -156,7 +156,7 @@ def _list_sources(
     return size
 
 
-@kernel
+@inner_kernel
 def attract(
     layout: Singles, starts: Indices, others: Indices, weights: Singles, force: Singles
 ) -> None:

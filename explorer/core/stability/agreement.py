@@ -1,45 +1,41 @@
 """How well two labellings of the same stars agree. Label 0 marks an absent star."""
 
 import numpy as np
-from numba import njit
 from scipy.optimize import linear_sum_assignment
 
 from explorer.core.arrays import Floats, Ints
 
 
-@njit(nogil=True, cache=True)
 def overlaps(first: Ints, second: Ints) -> Ints:
     """Entry [i, j] counts the stars in cluster i + 1 of `first` and j + 1 of `second`."""
-    table = np.zeros((first.max() + 1, second.max() + 1), np.int64)
-    for star in range(len(first)):
-        table[first[star], second[star]] += 1
-    return table[1:, 1:].copy()
+    height, width = int(first.max()) + 1, int(second.max()) + 1
+    cells = np.bincount(first * width + second, minlength=height * width)
+    return cells.reshape(height, width)[1:, 1:]
 
 
-@njit(nogil=True, cache=True)
-def table_ari(table: Ints) -> float:
-    """The adjusted Rand index (Hubert & Arabie 1985) of a table of overlaps."""
-    rows, columns, n = table.sum(axis=1), table.sum(axis=0), table.sum()
-    together = (table * (table - 1)).sum()
-    in_rows, in_columns = (rows * (rows - 1)).sum(), (columns * (columns - 1)).sum()
-    if together == in_rows == in_columns:
-        return 1.0
-    expected = in_rows / (n * (n - 1)) * in_columns
-    return (together - expected) / ((in_rows + in_columns) / 2 - expected)
+def table_ari(tables: Ints) -> Floats:
+    """The adjusted Rand index (Hubert & Arabie 1985) of a table of overlaps, or a stack of them."""
+    rows, columns = tables.sum(axis=-1), tables.sum(axis=-2)
+    together = (tables * (tables - 1.0)).sum(axis=(-2, -1))
+    in_rows, in_columns = ((sizes * (sizes - 1.0)).sum(axis=-1) for sizes in (rows, columns))
+    n = rows.sum(axis=-1)
+    expected = in_rows * in_columns / np.maximum(n * (n - 1.0), 1)
+    same = (together == in_rows) & (together == in_columns)
+    room = np.where(same, 1, (in_rows + in_columns) / 2 - expected)
+    return np.where(same, 1, (together - expected) / room)
 
 
 def ari(first: Ints, second: Ints) -> float:
     """The adjusted Rand index on the stars that both labellings hold."""
-    return table_ari(overlaps(first, second))
+    return float(table_ari(overlaps(first, second)))
 
 
-@njit(nogil=True, cache=True)
 def mean_pairwise_ari(runs: Ints) -> float:
-    total = 0.0
-    for i in range(len(runs)):
-        for j in range(i):
-            total += table_ari(overlaps(runs[i], runs[j]))
-    return total / (len(runs) * (len(runs) - 1) / 2)
+    """The mean ARI over every pair of runs, with all their overlaps from one matrix product."""
+    m, k = len(runs), int(runs.max())
+    members = (runs[:, None] == np.arange(1, k + 1)[:, None]).reshape(m * k, -1).astype(np.float32)
+    tables = (members @ members.T).reshape(m, k, m, k).swapaxes(1, 2).astype(np.int64)
+    return float(table_ari(tables[np.triu_indices(m, 1)]).mean())
 
 
 def local_scores(confusion: Ints) -> Floats:

@@ -98,7 +98,7 @@ def _stability(runs: Ints, checkpoint: Checkpoint) -> Floats:
     scores = np.empty(runs.shape[1:3])
     for method, k in np.ndindex(scores.shape):
         checkpoint()
-        scores[method, k] = mean_pairwise_ari(runs[:, method, k].astype(np.int64))
+        scores[method, k] = mean_pairwise_ari(runs[:, method, k])
     return scores
 
 

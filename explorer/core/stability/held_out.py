@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.stability.agreement import local_scores, overlaps, table_ari
@@ -40,7 +39,7 @@ def score(
         counts = overlaps(test_labels, predicted)
         counts = np.pad(counts, ((0, 0), (0, n_clusters - counts.shape[1])))
         local = {f"cluster_{i}": value for i, value in enumerate(local_scores(counts), 1)}
-        scores.append(names | {"ari": table_ari(counts)} | local)
+        scores.append(names | {"ari": float(table_ari(counts))} | local)
         cells += [
             names | {"test_cluster": i + 1, "predicted_cluster": j + 1, "n_stars": count}
             for (i, j), count in np.ndenumerate(counts)
@@ -51,6 +50,8 @@ def score(
 def _predict(
     known: Floats, labels: Ints, wanted: Floats, seed: int, checkpoint: Checkpoint
 ) -> Ints:
+    from sklearn.ensemble import RandomForestClassifier  # slow, and not needed until now
+
     forest = RandomForestClassifier(random_state=seed, warm_start=True)
     for trees in range(_TREES_PER_CHECK, _TREES + 1, _TREES_PER_CHECK):
         checkpoint()

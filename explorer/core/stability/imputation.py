@@ -3,14 +3,12 @@
 from collections.abc import Generator
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor
 
 from explorer.core.arrays import Floats, Ints
-from explorer.core.stability.tasks import Checkpoint, Crew, Task
+from explorer.core.stability.forest import forest_guesses
+from explorer.core.stability.tasks import Crew, Task
 
 ROUNDS = 2
-_TREES = 24
-_TREES_PER_CHECK = 8
 
 
 def fill_with_means(values: Floats, training: Ints) -> Floats:
@@ -30,7 +28,7 @@ def fill_with_forests(
     def task(column: int, table: Floats) -> Task:
         known, others = training[~gaps[training, column]], np.delete(table, column, axis=1)
         arguments = (others[known], table[known, column], others[gaps[:, column]], seed + column)
-        return Task(column, _predict, arguments)
+        return Task(column, forest_guesses, arguments)
 
     for _ in range(ROUNDS):
         before = filled.copy()
@@ -43,15 +41,3 @@ def fill_with_forests(
 
 def standardise(values: Floats, training: Ints) -> Floats:
     return (values - values[training].mean(axis=0)) / values[training].std(axis=0)
-
-
-def _predict(
-    known: Floats, targets: Floats, wanted: Floats, seed: int, checkpoint: Checkpoint
-) -> Floats:
-    forest = ExtraTreesRegressor(
-        max_features=0.5, min_samples_leaf=3, random_state=seed, warm_start=True
-    )
-    for trees in range(_TREES_PER_CHECK, _TREES + 1, _TREES_PER_CHECK):
-        checkpoint()
-        forest.set_params(n_estimators=trees).fit(known, targets)
-    return forest.predict(wanted)

@@ -5,9 +5,10 @@ which would stall the dashboard; this one never takes it.
 """
 
 import numpy as np
+from numba import njit
 
 from explorer.core.arrays import Floats, Ints
-from explorer.core.compiled import kernel
+from explorer.core.compiled import inner_kernel, kernel
 from explorer.core.neighbours import Indices, Singles
 
 _STARTS = 10
@@ -33,7 +34,7 @@ def _best_start(columns: Singles, draws: Floats, tolerance: float) -> Indices:
     return best
 
 
-@kernel
+@inner_kernel
 def _measure(columns: Singles, centre: Singles, squared: Singles) -> None:
     for i in range(len(squared)):
         squared[i] = (columns[0, i] - centre[0]) ** 2
@@ -43,36 +44,49 @@ def _measure(columns: Singles, centre: Singles, squared: Singles) -> None:
             squared[i] += (columns[axis, i] - here) ** 2
 
 
-@kernel
+@inner_kernel
 def _spread_centres(columns: Singles, draws: Floats) -> Singles:
     axes, n = columns.shape
     centres = np.empty((len(draws), axes), np.float32)
     nearest, trial = np.empty(n, np.float32), np.empty(n, np.float32)
-    centres[0] = columns[:, int(draws[0, 0] * n)]
-    _measure(columns, centres[0], nearest)
-    for cluster in range(1, len(draws)):
-        cumulative, least = np.cumsum(nearest), np.float32(3e38)
-        for draw in draws[cluster]:
-            star = min(np.searchsorted(cumulative, draw * cumulative[-1]), n - 1)
-            candidate = columns[:, star].copy()
-            _measure(columns, candidate, trial)
+    for i in range(n):
+        nearest[i] = 1e30
+    for cluster in range(len(draws)):
+        total = least = 0.0
+        for i in range(n):
+            total += nearest[i]
+        chosen = -1
+        for draw in draws[cluster, : draws.shape[1] if cluster else 1]:
+            star, remaining = 0, draw * total - nearest[0]
+            while remaining > 0 and star < n - 1:
+                star += 1
+                remaining -= nearest[star]
+            _measure_from_star(columns, star, centres[cluster], trial)
             potential = np.float32(0)
             for i in range(n):
                 potential += min(trial[i], nearest[i])
-            if potential < least:
-                centres[cluster], least = candidate, potential
-        _measure(columns, centres[cluster], trial)
+            if chosen < 0 or potential < least:
+                chosen, least = star, potential
+        _measure_from_star(columns, chosen, centres[cluster], trial)
         for i in range(n):
             nearest[i] = min(trial[i], nearest[i])
     return centres
 
 
-@kernel
+@njit(inline="always")
+def _measure_from_star(columns: Singles, star: int, centre: Singles, squared: Singles) -> None:
+    for axis in range(len(columns)):
+        centre[axis] = columns[axis, star]
+    _measure(columns, centre, squared)
+
+
+@inner_kernel
 def _lloyd(columns: Singles, centres: Singles, tolerance: float) -> tuple[Indices, float]:
     (axes, n), k = columns.shape, len(centres)
-    labels, previous = np.zeros(n, np.int32), np.full(n, k, np.int32)
+    labels, previous = np.zeros(n, np.int32), np.zeros(n, np.int32)
+    previous[:] = k
     nearest, trial = np.empty(n, np.float32), np.empty(n, np.float32)
-    sums, counts = np.zeros((k + 1, axes)), np.zeros(k + 1, np.int64)  # row k: not yet assigned
+    sums, counts = np.zeros((k + 1, axes)), np.zeros(k + 1)  # row k: not yet assigned
     for _ in range(_MOST_ITERATIONS):
         nearest[:] = 3e38
         for cluster in range(k):
@@ -80,6 +94,9 @@ def _lloyd(columns: Singles, centres: Singles, tolerance: float) -> tuple[Indice
             for i in range(n):
                 labels[i] += np.int32(trial[i] < nearest[i]) * (np.int32(cluster) - labels[i])
                 nearest[i] = min(trial[i], nearest[i])
+        inertia, farthest = 0.0, 0
+        for i in range(n):
+            inertia += nearest[i]
         for i in range(n):
             new, old = labels[i], previous[i]
             if new != old:
@@ -91,13 +108,16 @@ def _lloyd(columns: Singles, centres: Singles, tolerance: float) -> tuple[Indice
                     sums[old, axis] -= columns[axis, i]
         movement = 0.0
         for cluster in range(k):
+            if not counts[cluster]:
+                for i in range(n):
+                    farthest = i if nearest[i] > nearest[farthest] else farthest
             for axis in range(axes):
                 if counts[cluster]:
                     moved = np.float32(sums[cluster, axis] / counts[cluster])
                 else:
-                    moved = columns[axis, nearest.argmax()]
+                    moved = columns[axis, farthest]
                 movement += (moved - centres[cluster, axis]) ** 2
                 centres[cluster, axis] = moved
         if movement <= tolerance:
             break
-    return labels, nearest.astype(np.float64).sum()
+    return labels, inertia

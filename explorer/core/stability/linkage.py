@@ -14,7 +14,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from explorer.core.arrays import Floats, Ints
-from explorer.core.compiled import kernel
+from explorer.core.compiled import inner_kernel, kernel
 from explorer.core.stability.tasks import Checkpoint, carry_on
 
 _WARD_D, _WARD_D2, _COMPLETE = range(3)
@@ -105,7 +105,7 @@ def _merge_block(
             chain[0], links[0], depth = clusters.owner[0], 1e300, 1
         while True:
             tip = chain[depth - 1]
-            row = _row(columns, weights, criterion, clusters, tip, -1)
+            row = _row(columns, weights, criterion, clusters, tip, tip)
             nearest, distance = _nearest(weights, criterion, clusters, row, chain[:depth])
             if distance >= links[depth - 1]:
                 break
@@ -120,13 +120,14 @@ def _merge_block(
 
 @kernel
 def _members(clusters: _Clusters, cluster: int) -> Ints:
-    members = np.full(clusters.length[cluster], cluster)
+    members = np.empty(clusters.length[cluster], np.int64)
+    members[0] = cluster
     for position in range(1, len(members)):
         members[position] = clusters.following[members[position - 1]]
     return members
 
 
-@kernel
+@inner_kernel
 def _row(
     columns: Floats, weights: Floats, criterion: int, clusters: _Clusters, cluster: int, spare: int
 ) -> Floats:
@@ -158,7 +159,7 @@ def _row(
     return row
 
 
-@kernel
+@inner_kernel
 def _nearest(
     weights: Floats, criterion: int, clusters: _Clusters, row: Floats, chain: Ints
 ) -> tuple[int, float]:
@@ -179,11 +180,14 @@ def _nearest(
         distances[j] += 1e301 * (length[j] == 0)
     for cluster in chain:
         distances[cluster] = 1e301
-    nearest = distances.argmin()
-    return nearest, distances[nearest]
+    nearest, least = 0, distances[0]
+    for j in range(len(row)):
+        if distances[j] < least:
+            nearest, least = j, distances[j]
+    return nearest, least
 
 
-@kernel
+@inner_kernel
 def _join(
     columns: Floats, weights: Floats, criterion: int, clusters: _Clusters, kept: int, gone: int
 ) -> None:

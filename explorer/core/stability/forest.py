@@ -1,0 +1,88 @@
+"""Regression by extremely randomised trees (Geurts, Ernst & Wehenkel 2006), for filling gaps.
+
+The rows to predict are known in advance, so they go down each tree as it grows: no tree is stored,
+and a branch that none of them takes is never grown. With scikit-learn's forests, imputation took
+longer than the reference clusters themselves.
+"""
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Ints
+from explorer.core.compiled import inner_kernel, kernel
+from explorer.core.neighbours import Singles
+from explorer.core.stability.tasks import Checkpoint
+
+_TREES = 60
+_SMALLEST_SPLIT = 8
+
+
+def forest_guesses(
+    known: Floats, targets: Floats, wanted: Floats, seed: int, checkpoint: Checkpoint
+) -> Floats:
+    """Predict `targets` for the rows `wanted`, from the rows `known`."""
+    columns = np.ascontiguousarray(np.vstack([known, wanted]).T, dtype=np.float32)
+    totals, values = np.zeros(len(wanted)), (targets - targets.mean()).astype(np.float32)
+    tree_seeds = np.random.default_rng(seed).integers(1, 2**62, _TREES)
+    for batch in np.array_split(tree_seeds, min(_TREES, 1 + len(known) // 2000)):
+        checkpoint()
+        _add_trees(columns, values, batch, totals)
+    return targets.mean() + totals / _TREES
+
+
+@kernel
+def _add_trees(columns: Singles, targets: Singles, seeds: Ints, totals: Floats) -> None:
+    axes, n = len(columns), len(targets)
+    rows = np.arange(columns.shape[1])
+    for state in seeds:
+        # A node is a run of known rows and a run of wanted ones.
+        nodes = [(0, n, n, len(rows))]
+        while nodes:
+            start, stop, first, last = nodes.pop()
+            total = 0.0
+            for i in range(start, stop):
+                total += targets[rows[i]]
+            best_gain, best_axis, best_limit = -1.0, -1, 0.0
+            for _ in range((axes + 1) // 2 + 1 if stop - start >= _SMALLEST_SPLIT else 0):
+                state = state * 6364136223846793005 + 1442695040888963407  # Knuth's generator
+                axis, draw = (state >> 48 & 0xFFFF) % axes, (state >> 24 & 0xFFFFFF) / 0x1000000
+                gain, limit = _try_split(columns[axis], targets, rows[start:stop], draw, total)
+                if gain > best_gain:
+                    best_gain, best_axis, best_limit = gain, axis, limit
+            if best_axis < 0:
+                for i in range(first, last):
+                    totals[rows[i] - n] += total / (stop - start)
+                continue
+            middle = start + _divide(columns[best_axis], rows[start:stop], best_limit)
+            between = first + _divide(columns[best_axis], rows[first:last], best_limit)
+            if between > first:
+                nodes.append((start, middle, first, between))
+            if between < last:
+                nodes.append((middle, stop, between, last))
+
+
+@inner_kernel
+def _try_split(
+    column: Singles, targets: Singles, rows: Ints, draw: float, total: float
+) -> tuple[float, float]:
+    """A threshold at random within the rows' range, and a score that rises as variance falls."""
+    low = high = column[rows[0]]
+    for row in rows:
+        low, high = min(low, column[np.uint64(row)]), max(high, column[np.uint64(row)])
+    limit, left, count = np.float32(low + draw * (high - low)), np.float32(0), 0
+    for row in rows:
+        is_left = column[np.uint64(row)] <= limit
+        left += is_left * targets[np.uint64(row)]
+        count += is_left
+    if count == len(rows):
+        return -1.0, limit
+    return left**2 / count + (total - left) ** 2 / (len(rows) - count), limit
+
+
+@inner_kernel
+def _divide(column: Singles, rows: Ints, limit: float) -> int:
+    count = 0
+    for i in range(len(rows)):
+        row = rows[i]
+        rows[i], rows[count] = rows[count], row
+        count += column[row] <= limit
+    return count

@@ -1,0 +1,38 @@
+"""Arguments and output that several commands share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PATH_HELP = "One cluster's file, a folder or zip of them, or a long table with a cluster column."
+
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help=PATH_HELP)]
+Depth = Annotated[int, typer.Option(help="Levels of splits; depth d gives 2^d - 1 medians.")]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
+]
+Labels = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table of cluster names and their labels.")
+]
+
+
+def say(*sentences: str) -> None:
+    """Tell the user something on standard error, which leaves standard output to the table."""
+    for sentence in filter(None, sentences):
+        typer.echo(sentence, err=True)
+
+
+def emit(table: pd.DataFrame, output: Path | None = None) -> None:
+    from explorer.catalogs.writing import csv_text, write_csv
+
+    if output:
+        write_csv(table, output)
+    else:
+        typer.echo(csv_text(table), nl=False)

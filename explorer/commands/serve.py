@@ -1,0 +1,36 @@
+"""`cmd-explorer serve`, which is also what runs when no command is given."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from explorer.catalogs.options import ReadOptions
+from explorer.commands.common import PATH_HELP, Labels
+from explorer.commands.reading import reads_photometry, report
+from explorer.core.errors import InputError
+
+
+@reads_photometry
+def run(
+    options: ReadOptions,
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", help=PATH_HELP)] = None,
+    labels: Labels = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 5006,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Only print the address.")
+    ] = False,
+) -> None:
+    """Open the dashboard, on your own files or on the simulated samples."""
+    from explorer.catalogs.collection import read_collection
+    from explorer.catalogs.samples import sample_collection
+    from explorer.views.server import serve
+    from explorer.views.state import Launch
+
+    if labels and not paths:
+        raise InputError("--labels needs the PATH of the clusters that they describe.")
+    collections = [sample_collection()]
+    if paths:
+        collections.insert(0, read_collection(paths, labels, options))
+        report(collections[0])
+    serve(Launch(collections), port, open_browser=not no_browser)

@@ -1,0 +1,75 @@
+"""Any of our figures as a PNG, SVG or PDF, drawn by Matplotlib with no browser."""
+
+import io
+from typing import Any
+
+import holoviews as hv
+import holoviews.plotting.mpl
+import matplotlib as mpl
+from matplotlib.text import Text
+
+FORMATS = ("png", "svg", "pdf")
+
+_RENAMED = {
+    "line_width": "linewidth",
+    "line_dash": "linestyle",
+    "line_alpha": "alpha",
+    "fill_alpha": "alpha",
+    "fill_color": "color",
+    "text_color": "color",
+    "text_align": "horizontalalignment",
+    "text_baseline": "verticalalignment",
+}
+_VALUES = {
+    "middle": "center",
+    "dotdash": "dashdot",
+    "circle": "o",
+    "square": "s",
+    "diamond": "D",
+    "triangle": "^",
+    "inverted_triangle": "v",
+    "cross": "+",
+    "star": "*",
+}
+_SHARED_PLOT_OPTIONS = (
+    "title", "xlabel", "ylabel", "clabel", "xlim", "ylim", "clim", "logx", "logy", "xticks",
+    "yticks", "xrotation", "xaxis", "yaxis", "invert_xaxis", "invert_yaxis", "invert_axes",
+    "colorbar", "show_grid", "show_legend", "legend_position", "padding", "multi_level",
+)  # fmt: skip
+_PRINT = {"font.size": 10, "pdf.fonttype": 42, "svg.fonttype": "none", "grid.alpha": 0.3}
+
+
+def figure_bytes(figure: Any, file_format: str) -> bytes:
+    """The figure in one of `FORMATS`: 300 dpi for PNG, editable text in SVG and PDF."""
+    for part in figure.traverse():
+        part.opts(backend="matplotlib", **_matplotlib_options(part))
+    with mpl.rc_context(_PRINT):
+        drawn = hv.render(figure, backend="matplotlib")
+        for text in drawn.findobj(Text):  # A dollar sign in a user's name is not mathematics.
+            text.set_parse_math(not text.get_text() or r"\mathdefault" in text.get_text())
+        buffer = io.BytesIO()
+        drawn.savefig(buffer, format=file_format, dpi=300, bbox_inches="tight")
+    return buffer.getvalue()
+
+
+def _matplotlib_options(part: Any) -> dict[str, Any]:
+    if isinstance(part, hv.Layout | hv.NdLayout):
+        title = hv.Store.lookup_options("bokeh", part, "plot").kwargs.get("title", "")
+        spacing = {"hspace": 0.35, "vspace": 0.35, "sublabel_format": "", "shared_axes": False}
+        return {"title": title, **spacing}
+    plot = hv.Store.lookup_options("bokeh", part, "plot").kwargs
+    options = {name: plot[name] for name in _SHARED_PLOT_OPTIONS if name in plot}
+    options |= {"fig_inches": 6, "aspect": 1.25}
+    for name, value in hv.Store.lookup_options("bokeh", part, "style").kwargs.items():
+        if name == "size":
+            options["s"] = (value * 0.8) ** 2 if not isinstance(value, str) else hv.dim(value) ** 2
+        elif name == "line_color":
+            options["edgecolors" if isinstance(part, hv.Points | hv.Scatter) else "color"] = value
+        else:
+            known = isinstance(value, str) and value in _VALUES
+            options[_RENAMED.get(name, name)] = _VALUES[value] if known else value
+    if isinstance(part, hv.Points | hv.Scatter) and options.get("edgecolors") is None:
+        options.pop("edgecolors", None)
+    groups = hv.Store.options(backend="matplotlib")[type(part).__name__].groups.values()
+    allowed = {name for group in groups for name in group.allowed_keywords}
+    return {name: value for name, value in options.items() if name in allowed}

@@ -1,0 +1,104 @@
+"""A plot with its title, its explanation and its export menu."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import panel as pn
+import panel_material_ui as pmui
+from panel.viewable import Viewer
+
+from explorer.catalogs.writing import csv_text
+from explorer.views.jobs import explain
+from explorer.views.parts import Text, column
+from explorer.views.state import State
+
+_EXPORTS = {"Table as CSV": "csv", "PNG": "png", "SVG": "svg", "PDF": "pdf"}
+
+
+class Card(Viewer):
+    """`height` and `basis` are CSS lengths: the plot's height, and the width below which the card
+    moves to a row of its own inside a `wrapping_row`."""
+
+    def __init__(
+        self,
+        state: State,
+        title: str,
+        help_text: str,
+        height: str = "22rem",
+        basis: str = "26rem",
+    ) -> None:
+        super().__init__()
+        self._state, self.title, self._help = state, title, help_text
+        self._figure: Callable[[], Any] | None = None
+        self._table: Callable[[], pd.DataFrame] | None = None
+        self._heading = Text().title(title, help_text)
+        self._menu = pmui.MenuButton(
+            label="Export",
+            items=[{"label": label} for label in _EXPORTS],
+            on_click=self._export,
+            disabled=True,
+            variant="text",
+            size="small",
+            margin=(0, 6),
+        )
+        self.message = Text().say()
+        self.caption = Text().say()
+        self._plot = column(margin=(0, 8), styles={"height": height}, visible=False)
+        self._layout = column(
+            pn.Row(self._heading, self._menu, sizing_mode="stretch_width"),
+            self.message,
+            self._plot,
+            self.caption,
+            styles={"--basis": basis, "padding-top": "0.5rem"},
+        )
+
+    @property
+    def showing(self) -> bool:
+        return bool(self._plot.visible)
+
+    def retitle(self, title: str, help_text: str | None = None) -> None:
+        self.title, self._help = title, help_text or self._help
+        self._heading.title(self.title, self._help)
+
+    def show(self, figure: Any, table: pd.DataFrame) -> None:
+        """Draw a HoloViews figure. The table holds its numbers, for export."""
+        pane = pn.pane.HoloViews(figure, sizing_mode="stretch_both", linked_axes=False, margin=0)
+        self.show_live(pane, lambda: figure, lambda: table)
+
+    def show_live(
+        self, pane: Any, figure: Callable[[], Any], table: Callable[[], pd.DataFrame]
+    ) -> None:
+        """Show a pane that updates itself; the figure and table are made only for an export."""
+        self._figure, self._table = figure, table
+        if self._plot.objects != [pane]:
+            self._plot.objects = [pane]
+        self._plot.visible, self._menu.disabled = True, False
+        self.message.say()
+
+    def clear(self, sentence: str = "", kind: str = "info") -> None:
+        """Put a sentence in the plot's place."""
+        self._plot.visible, self._menu.disabled = False, True
+        self.message.say(sentence, kind=kind)
+        self.caption.say()
+
+    def _export(self, event: Any) -> None:
+        if not (self._figure and self._table):
+            return
+        ending = _EXPORTS[event["label"]]
+        try:
+            if ending == "csv":
+                content = csv_text(self._table()).encode()
+            else:
+                from explorer.plots.export import figure_bytes  # Matplotlib is slow to import
+
+                content = figure_bytes(self._figure(), ending)
+        except Exception as error:
+            self.message.error(explain(error))
+        else:
+            stem = re.sub(r"\W+", "-", self.title).strip("-").lower()
+            self._state.bridge.save(f"{stem}.{ending}", content)
+
+    def __panel__(self) -> pn.Column:
+        return self._layout

@@ -1,0 +1,176 @@
+"""Work that runs beside the page: quick answers where the last request wins, and long jobs.
+
+Callbacks that receive results always run with the visitor's document locked, so they may change
+widgets and Bokeh models freely.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any
+
+import panel as pn
+from panel.io.state import set_curdoc
+
+from explorer.core.errors import InputError
+from explorer.core.workers import shared_pool, thread_pool
+
+_log = logging.getLogger(__name__)
+
+
+@cache
+def quick_pool() -> Executor:
+    """For what a slider waits on, so that it never queues behind someone's long job."""
+    return thread_pool()
+
+
+class Visit:
+    """One browser's time on the page: the way back to its document from another thread."""
+
+    def __init__(self) -> None:
+        self._document = pn.state.curdoc
+        self.ended = threading.Event()
+        # Panel drops changes made between sending the page and hearing that it has loaded.
+        self._until_loaded: list[Callable[[], object]] | None = []
+        pn.state.onload(self._loaded)
+        pn.state.on_session_destroyed(partial(_end, self.ended))
+
+    def post(self, callback: Callable[..., object], *arguments: object) -> None:
+        """Run the callback on the page, from any thread."""
+        if not self.ended.is_set():
+            # The document can be torn down between that check and this call.
+            with suppress(AttributeError, RuntimeError):
+                self._document.add_next_tick_callback(partial(self._run, callback, *arguments))
+
+    def later(self, callback: Callable[[], object], milliseconds: int) -> None:
+        self._document.add_timeout_callback(partial(self._run, callback), milliseconds)
+
+    def _run(self, callback: Callable[..., object], *arguments: object) -> None:
+        if self._until_loaded is not None:
+            self._until_loaded.append(partial(callback, *arguments))
+        elif not self.ended.is_set():
+            with set_curdoc(self._document), pn.io.hold(self._document):
+                callback(*arguments)
+
+    def _loaded(self) -> None:
+        waiting, self._until_loaded = self._until_loaded or [], None
+        for callback in waiting:
+            self.post(callback)
+
+
+def _end(ended: threading.Event, _context: object) -> None:
+    ended.set()
+
+
+def explain(error: BaseException) -> str:
+    """The sentence to show for an error. Anything but bad input is our fault, and is logged."""
+    if isinstance(error, InputError):
+        return str(error)
+    _log.error("Unexpected error", exc_info=error)
+    return f"Something went wrong ({type(error).__name__}); the server's log has the details."
+
+
+class Latest:
+    """Runs one computation at a time; requests that arrive meanwhile collapse into the last."""
+
+    def __init__(
+        self,
+        visit: Visit,
+        show: Callable[[Any], object],
+        fail: Callable[[str], object],
+        pool: Executor | None = None,
+    ) -> None:
+        self._visit, self._show, self._fail = visit, show, fail
+        self._pool = pool or shared_pool()
+        self._waiting: Callable[[], object] | None = None
+        self._running = False
+
+    @property
+    def superseded(self) -> bool:
+        """Whether a newer request is waiting while this result is shown."""
+        return self._waiting is not None
+
+    def request(self, compute: Callable[..., object], *arguments: object) -> None:
+        """`compute` runs on a thread: hand it values, not the state."""
+        self._waiting = partial(compute, *arguments)
+        self._start()
+
+    def _start(self) -> None:
+        if self._waiting and not self._running:
+            work, self._waiting, self._running = self._waiting, None, True
+            self._pool.submit(work).add_done_callback(partial(self._visit.post, self._finish))
+
+    def _finish(self, future: Future[Any]) -> None:
+        try:
+            self._show(future.result())
+        except Exception as error:
+            self._fail(explain(error))
+        finally:
+            self._running = False
+            self._start()
+
+
+class Settled:
+    """Calls back once its trigger has been quiet for a moment."""
+
+    def __init__(
+        self, visit: Visit, callback: Callable[[], object], milliseconds: int = 200
+    ) -> None:
+        self._visit, self._callback, self._milliseconds = visit, callback, milliseconds
+        self._triggers = 0
+
+    def trigger(self, *_: object) -> None:
+        self._triggers += 1
+        self._visit.later(partial(self._fire, self._triggers), self._milliseconds)
+
+    def _fire(self, trigger: int) -> None:
+        if trigger == self._triggers:
+            self._callback()
+
+
+class Job:
+    """Steps through a generator on a thread of its own, until it ends or the visitor goes.
+
+    The generator should do its heavy work through `as_finished`, so that jobs take turns.
+    `on_item` gets each item. `on_end` gets None, or the sentence that explains a failure; after
+    `cancel` it is called at once, and nothing more arrives.
+    """
+
+    def __init__(
+        self,
+        visit: Visit,
+        steps: Iterator[Any],
+        on_item: Callable[[Any], object],
+        on_end: Callable[[str | None], object],
+    ) -> None:
+        self._visit, self._on_item, self._on_end = visit, on_item, on_end
+        self.running = True
+        threading.Thread(target=self._work, args=(steps,), daemon=True).start()
+
+    def cancel(self) -> None:
+        self._end(None)
+
+    def _work(self, steps: Iterator[Any]) -> None:
+        try:
+            for item in steps:
+                if not self.running or self._visit.ended.is_set():
+                    return
+                self._visit.post(self._deliver, item)
+            self._visit.post(self._end, None)
+        except Exception as error:
+            self._visit.post(self._end, explain(error))
+        finally:
+            if hasattr(steps, "close"):
+                steps.close()
+
+    def _deliver(self, item: object) -> None:
+        if self.running:
+            self._on_item(item)
+
+    def _end(self, failure: str | None) -> None:
+        if self.running:
+            self.running = False
+            self._on_end(failure)

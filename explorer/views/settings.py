@@ -1,0 +1,93 @@
+"""Everything a visitor can set. A link, a lesson step and a project file all carry these."""
+
+import param
+
+from explorer.core.perturb import SOURCES, Perturbation
+
+TABS = ("CMD", "Robustness", "Map", "Regression", "Stability", "Data")
+DEEPEST = 9
+PERTURBATIONS = ("contamination", "reddening", "differential", "error")
+
+
+def _seed(doc: str) -> param.Integer:
+    return param.Integer(0, bounds=(0, 999_999), label="Seed", doc=doc)
+
+
+def _depth(doc: str, deepest: int) -> param.Integer:
+    return param.Integer(3, bounds=(1, deepest), label="Depth", doc=doc)
+
+
+class Settings(param.Parameterized):
+    """A parameter's `doc` is the sentence that its control shows as help."""
+
+    tab = param.Selector(default="CMD", objects=list(TABS))
+    dark = param.Boolean(False)
+    projector = param.Boolean(False, label="Projector", doc="Large type, for the back row.")
+
+    cluster = param.String("", label="Cluster", doc="The cluster whose stars are shown.")
+    compare = param.String(
+        "", label="Compare with", doc="A second cluster, shown alongside with the same sliders."
+    )
+    depth = _depth("Levels of median splits: depth d gives 2^d − 1 features.", DEEPEST)
+    contamination = param.Number(
+        0.0, bounds=(0, 50), step=1, doc="Stars added from outside, in per cent of the members."
+    )
+    reddening = param.Number(
+        0.0, bounds=(0, 1), step=0.01, doc="Extra dust in front of every member: E(B−V), in mag."
+    )
+    differential = param.Number(
+        0.0,
+        bounds=(0, 0.2),
+        step=0.005,
+        label="Patchy dust",
+        doc="Differential reddening: the star-to-star scatter of E(B−V), in mag.",
+    )
+    error = param.Number(
+        0.0,
+        bounds=(0, 0.2),
+        step=0.005,
+        label="Photometric error",
+        doc="Gaussian noise added to each band, in mag, for a star of median brightness.",
+    )
+    error_grows = param.Boolean(
+        True,
+        label="Larger errors when faint",
+        doc="Photon noise: the error grows tenfold for every five magnitudes.",
+    )
+    source = param.Selector(
+        default="field",
+        objects=list(SOURCES),
+        label="Contaminants from",
+        doc="Where the added stars are drawn from.",
+    )
+    seed = _seed("Another seed draws other contaminants and other noise.")
+    regions = param.List(doc="Lassoed regions of this cluster, each [keep, colours, magnitudes].")
+    cell = param.String("", regex=r"^[LR]{0,9}$", doc="The clicked cell, as turns from the root.")
+    marked = param.List(item_type=str, doc="Names of the clusters lassoed on the map.")
+
+    map_depth = _depth("Levels of splits behind the map: deeper sees finer detail.", 6)
+    perplexity = param.Integer(
+        10, bounds=(2, 100), doc="Roughly how many neighbours t-SNE keeps close to each cluster."
+    )
+    map_seed = _seed("Another seed gives another, equally valid, picture.")
+    map_label = param.String("", label="Colour by", doc="The label that colours the thumbnails.")
+    shape_only = param.Boolean(
+        False,
+        label="Shape only",
+        doc="Slide every CMD to the same median colour and magnitude, which takes out distance "
+        "and reddening.",
+    )
+    map_guests = param.String(
+        "",
+        label="Place on this map",
+        doc="Another loaded set, placed among its nearest neighbours.",
+    )
+
+    model_depth = _depth("Levels of splits that the linear model sees.", 6)
+
+    def perturbation(self) -> Perturbation:
+        strengths = {name: getattr(self, name) for name in PERTURBATIONS}
+        return Perturbation(**strengths, error_grows=self.error_grows)
+
+    def reset(self, *names: str) -> None:
+        self.param.update({name: self.param[name].default for name in names})

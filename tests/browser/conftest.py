@@ -1,0 +1,64 @@
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.harness import Server, chromium
+
+PATIENCE_MS = 90_000  # The first run on a machine compiles the kernels.
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def server():
+    """The dashboard on the simulated samples."""
+    with Server() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def globular_server(real_data):
+    folder = real_data / "globular"
+    with Server(folder / "members.parquet", "--labels", folder / "labels.csv") as server:
+        yield server
+
+
+@pytest.fixture
+def visit(browser):
+    """`visit(server, query)` opens a new visitor's page.
+
+    The test then fails on any console error, server traceback or request that leaves loopback.
+    """
+    contexts, faults, logs = [], [], {}
+
+    def check_address(url):
+        parts = urlsplit(url)
+        if parts.scheme in ("data", "blob") or parts.hostname in ("localhost", "127.0.0.1"):
+            return
+        faults.append(f"request to {url}")
+
+    def open_page(server, query="", size=(1366, 768)):
+        logs.setdefault(server, lambda start=len(server.log): server.log[start:])
+        contexts.append(browser.new_context(viewport={"width": size[0], "height": size[1]}))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("pageerror", lambda error: faults.append(error.stack or str(error)))
+        page.on("request", lambda request: check_address(request.url))
+        page.on("websocket", lambda socket: check_address(socket.url))
+        page.goto(f"{server.url}?{query}" if query else server.url)
+        return page
+
+    yield open_page
+    for server, new_lines in logs.items():
+        if server.process.poll() is None and "Traceback" in new_lines():
+            faults.append(new_lines())
+    for context in contexts:
+        context.close()
+    assert not faults, "\n".join(faults)

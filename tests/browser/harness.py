@@ -1,0 +1,130 @@
+"""Starting the dashboard and a Chromium to look at it. The browser benchmarks use this too."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+BIN = Path(sys.executable).parent
+_ADDRESS = re.compile(r"http://(?:localhost|127\.0\.0\.1):\d+\S*")
+
+
+class Server:
+    """`cmd-explorer serve ARGUMENTS` on a free loopback port, or any `command` that prints a URL."""
+
+    def __init__(self, *arguments, env=None, command=None):
+        command = command or [
+            BIN / "cmd-explorer",
+            "serve",
+            *arguments,
+            "--port",
+            0,
+            "--no-browser",
+        ]
+        self._folder = tempfile.TemporaryDirectory()
+        self._log = Path(self._folder.name, "server.log")
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [str(word) for word in command],
+                stdout=log,
+                stderr=log,
+                env=os.environ | (env or {}),
+            )
+        deadline = time.monotonic() + 240
+        while not (found := _ADDRESS.search(self.log)):
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                log = self.log
+                self.stop()
+                raise RuntimeError(f"The server did not start:\n{log}")
+            time.sleep(0.05)
+        self.url = found.group()
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+        self._folder.cleanup()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+@contextmanager
+def chromium():
+    """The Chromium on PATH or named by $CHROMIUM, else the one that Playwright installed."""
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *quiet])
+        yield browser
+        browser.close()
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
+
+
+def press(page, slider, key, times=1):
+    """Move a slider with the keyboard."""
+    page.get_by_role("slider", name=slider, exact=True).focus()
+    for _ in range(times):
+        page.keyboard.press(key)
+
+
+def choose(page, menu, option):
+    page.get_by_role("combobox", name=menu).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def sources_with(page, *columns):
+    """The data of every Bokeh source on the page that has those columns, once there is one."""
+    return page.wait_for_function(
+        """columns => {
+            const found = [...(window.Bokeh?.documents[0]?.all_models ?? [])]
+                .filter(m => m.type == "ColumnDataSource" && columns.every(c => m.data[c]?.length))
+                .map(m => Object.fromEntries(columns.map(c => [c, Array.from(m.data[c])])))
+            return found.length ? found : null
+        }""",
+        arg=list(columns),
+    ).json_value()
+
+
+def layer(page, name, until="true"):
+    """The data of a named Bokeh source, once the JavaScript condition on `data` holds."""
+    return page.wait_for_function(
+        f"""name => {{
+            const data = window.Bokeh?.documents[0]?.get_model_by_name(name)?.data
+            if (!data || !({until})) return null
+            const plain = cell => cell.buffer ? Array.from(cell) : cell
+            return Object.fromEntries(Object.entries(data).map(([k, v]) => [k, Array.from(v, plain)]))
+        }}""",
+        arg=name,
+    ).json_value()
+
+
+def screen_point(page, x, y, figure):
+    """Where data coordinates fall on the screen, in the figure with that Bokeh name."""
+    return page.wait_for_function(
+        """([name, x, y]) => {
+            const model = [...Bokeh.documents[0].all_models].find(m => m.name == name)
+            const view = model && Bokeh.index.find_one(model)
+            if (!view?.frame.bbox.width) return null
+            view.el.scrollIntoView({block: "nearest"})
+            const corner = view.canvas_view.el.getBoundingClientRect()
+            return [corner.x + view.frame.x_scale.compute(x), corner.y + view.frame.y_scale.compute(y)]
+        }""",
+        arg=[figure, float(x), float(y)],
+    ).json_value()

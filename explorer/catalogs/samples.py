@@ -1,0 +1,100 @@
+"""The bundled samples, all simulated. Each is read once and shared, so none can be altered."""
+
+from functools import cache, lru_cache
+from types import MappingProxyType
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from explorer.bundled import SAMPLE_DATA
+from explorer.core.arrays import Floats
+from explorer.core.bands import Axes
+from explorer.core.cmd import CMD, Provenance
+from explorer.core.collection import Collection
+from explorer.core.errors import InputError
+from explorer.core.isochrones import IsochroneGrid
+
+FIELD_DESCRIPTION = (
+    "Simulated Milky Way field stars (TRILEGAL) toward l = 79°, b = +16°, "
+    "which is not the direction of this cluster."
+)
+GRID_VERSION = 1
+SAMPLE_BANDS = ("F606W", "F814W", "F606W")
+
+
+def sample_collection() -> Collection:
+    """Simulated twins of 56 globular clusters in HST bands, NGC 104 first."""
+    cmds, labels = _twins()
+    return Collection("56 simulated globular clusters", MappingProxyType(cmds), labels.copy())
+
+
+def sample_field(axes: Axes) -> Floats | None:
+    """Field stars as (colour, magnitude) rows, or None if they lack one of the bands."""
+    return _field(axes.bands) if axes.bands else None
+
+
+def sample_abundances() -> pd.DataFrame:
+    """A simulated APOGEE-like table of globular-cluster stars, before any quality cut."""
+    table = _abundances().copy()
+    table.attrs["simulated"] = True
+    return table
+
+
+@cache
+def isochrone_grid() -> IsochroneGrid:
+    """The PARSEC isochrones."""
+    with np.load(SAMPLE_DATA / "isochrones.npz") as stored:
+        if stored["version"] != GRID_VERSION:
+            raise InputError("The isochrone file is from another version of CMD Explorer.")
+        plain = ("metallicities", "log_ages", "phase", "log_mass", "horizontal_branches")
+        return IsochroneGrid(
+            bands=tuple(stored["bands"].tolist()),
+            magnitudes=_read_only(stored["millimag_steps"].cumsum(axis=2) / 1000),
+            **{name: _read_only(stored[name]) for name in plain},
+        )
+
+
+@cache
+def _twins() -> tuple[dict[str, CMD], pd.DataFrame]:
+    table = pq.ParquetFile(SAMPLE_DATA / "clusters.parquet", read_dictionary=["cluster"]).read()
+    color, mag = _color_and_mag(table, SAMPLE_BANDS)
+    names = table["cluster"].combine_chunks()
+    runs = pc.run_end_encode(names.indices)  # each cluster's rows are stored together
+    axes = Axes.from_bands(*SAMPLE_BANDS)
+    columns = {"colour": axes.color_label, "magnitude": axes.mag_label, "cluster": "cluster"}
+    cmds, start = {}, 0
+    for end in runs.run_ends.to_pylist():
+        name, provenance = names[start].as_py(), Provenance(columns, n_rows=end - start)
+        cmds[name] = CMD(
+            name, color[start:end], mag[start:end], axes, simulated=True, provenance=provenance
+        )
+        start = end
+    return cmds, pd.read_csv(SAMPLE_DATA / "labels.csv", index_col="cluster").loc[list(cmds)]
+
+
+@lru_cache(maxsize=8)
+def _field(bands: tuple[str, str, str]) -> Floats | None:
+    with pq.ParquetFile(SAMPLE_DATA / "field.parquet") as file:
+        if not set(bands) <= set(file.schema_arrow.names):
+            return None
+        return _read_only(np.column_stack(_color_and_mag(file.read(sorted(set(bands))), bands)))
+
+
+@cache
+def _abundances() -> pd.DataFrame:
+    return pq.ParquetFile(SAMPLE_DATA / "abundances.parquet").read().to_pandas()
+
+
+def _color_and_mag(table: pa.Table, bands: tuple[str, str, str]) -> tuple[Floats, Floats]:
+    blue, red, mag = (table[band].to_numpy() for band in bands)
+    # Rounded as any catalogue's colour is on reading, so that equal colours tie.
+    return _read_only(np.round(blue - red, 6)), _read_only(mag)
+
+
+def _read_only(array: NDArray) -> NDArray:
+    array.flags.writeable = False
+    return array

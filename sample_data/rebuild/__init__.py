@@ -1,0 +1,1 @@
+"""Rebuilds the bundled samples: `python -m sample_data.rebuild`."""

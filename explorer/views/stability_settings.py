@@ -10,7 +10,7 @@ class StabilitySettings(param.Parameterized):
         8, bounds=(2, 200), label="Clusters (k)", doc="How many clusters to look for."
     )
     method = param.Selector(
-        ["kmeans", "spectral", "ward", "complete"],
+        objects=["kmeans", "spectral", "ward", "complete"],
         label="Method",
         doc="How each pipeline divides the stars.",
     )
@@ -34,7 +34,7 @@ class StabilitySettings(param.Parameterized):
     x = param.String("", label="Horizontal axis", doc="t-SNE or any feature.")
     y = param.String("", label="Vertical axis", doc="t-SNE or any feature.")
     color_by = param.Selector(
-        ["cluster", "known name", "local stability"],
+        objects=["cluster", "known name", "local stability"],
         label="Colour by",
         doc="Local stability is how often the pipelines keep a star with the rest of its cluster.",
     )

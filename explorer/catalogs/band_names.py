@@ -112,7 +112,8 @@ def _spellings(name: str) -> list[Letters]:
     text = names.compact(name)
     if re.fullmatch(r"(?i)[jhk]_m", name):  # 2MASS
         text = text[0]
-    if len(text) > _LONGEST_NAME or re.search(r"[/^*]", name):  # B/V is a ratio
+    # B/V is a ratio, and Vr a radial velocity.
+    if len(text) > _LONGEST_NAME or re.search(r"[/^*]|^V_?r$", name):
         return []
     return [match.groups() for pattern in (_BAND, _COLOR) if (match := pattern.fullmatch(text))]
 

@@ -2,24 +2,35 @@
 
 import re
 import unicodedata
+from collections.abc import Container
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from explorer.catalogs.names import is_identifier, is_membership
+from explorer.core.errors import InputError
 
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)")
 _MISSING = re.compile(
     r"(?i)|[-–—−.*?_…=]+|[+-]?nan|n/?a|n\.a\.|<na>|null|none|indef|masked|\\nodata|\\n"
     r"|#(?:n/a|value!|div/0!|ref!|num!|name\?|null!)"
 )
-_TRAILING_UNIT = re.compile(r"\s*(?:mag|dex|%|:)$")
+# A unit, the colon of an uncertain value, or an error: 12.34 ± 0.05 and 12.34(5).
+_TRAILER = re.compile(r"\s*(?:mag|dex|%|:|(?:±|\+/-)\s*[\d.,]+|(?<=\d)\(\d+\))$")
+_NEAR_NUMBER = re.compile(r"\(\d*[.,]\d+\)|[<>]?[+-]?\d*[.,]\d+(?: [A-Za-z/]+)?")
+_MARKED = re.compile(r"[+-]?(?P<head>[\d., ]*?)(?P<mark>[.,])(?P<tail>\d+(?:[eE][+-]?\d+)?)")
+_TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{mark} ']\d{{3}})+(?:[{decimal}]\d*)?")
     for mark, decimal in (",.", ".,")
 }
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("−–—‐‑", "-"))
-_NINES = re.compile(r"-?(?:9{2,}(?:\.9+)?|9\.9{2,})")
+# 9.99, 99, 99.9, 9999.99 and the like, in single precision so that FITS columns match too.
+_NINES = np.array(
+    [np.inf, *(10**i - 10**-j for i in range(1, 8) for j in range(7) if (i, j) > (1, 1))],
+    np.float32,
+)
 _NEVER_MEASURED = re.compile(r"-9{3,}(?:\.9+)?|-?99\.9{3,}")
 
 
@@ -34,7 +45,7 @@ def is_missing(cell: str) -> bool:
 
 def to_number(cell: str, decimal: str = ".") -> float | None:
     """The number in a cell, or None. `decimal` settles only whether 1,234 is over a thousand."""
-    text = _TRAILING_UNIT.sub("", plain(cell).lower())
+    text = _TRAILER.sub("", plain(cell).lower())
     if text.endswith("-"):
         text = "-" + text[:-1]
     mark = "," if decimal == "." else "."
@@ -46,43 +57,72 @@ def to_number(cell: str, decimal: str = ".") -> float | None:
     return float(text) if _NUMBER.fullmatch(text) else None
 
 
-def decimal_mark(cells: list[str]) -> str:
-    """Whichever of the point and the comma more of these cells can only be using for decimals."""
-    marks = [
-        match[1]
-        for cell in cells
-        if (match := re.fullmatch(r"[+-]?[\d., ]*?([.,])\d+(?:[eE][+-]?\d+)?", plain(cell)))
-    ]
-    sure = [
-        mark
-        for cell in cells
-        for mark in ".,"
-        if re.fullmatch(rf"[+-]?(?:0[{mark}]\d+|\d*[{mark}](?:\d\d?|\d{{4,}}))", plain(cell))
-    ]
-    votes = sure or marks
+def decimal_mark(cells: list[str], default: str | None = None) -> str:
+    """Point or comma, by the cells where the mark cannot be for thousands; or else `default`."""
+    marked = [match for cell in cells if (match := _MARKED.fullmatch(plain(cell)))]
+    sure = [m["mark"] for m in marked if len(m["tail"]) != 3 or not m["head"].strip("0")]
+    votes = sure or ([default] if default else [match["mark"] for match in marked])
     return "," if votes.count(",") > votes.count(".") else "."
 
 
-def tidy(table: pd.DataFrame) -> pd.DataFrame:
-    """Strip text, read numbers that are stored as text, and turn sentinels into NaN.
+@dataclass(frozen=True)
+class Unreadable:
+    """The cells of a numeric column that have digits but are not numbers."""
 
-    Cells that are not numbers, in a column of numbers, are counted in `attrs["unreadable"]`.
-    """
-    columns, unreadable = {}, {}
+    column: str
+    count: int
+    example: str
+    is_systematic: bool  # leaving them out might leave out one kind of star
+
+    def __str__(self) -> str:
+        return (
+            f"{self.count:,} cell(s) of {self.column!r} are not plain numbers, "
+            f"such as {self.example[:30]!r}"
+        )
+
+
+def unreadable_notes(table: pd.DataFrame, columns: Container[str]) -> list[str]:
+    """A note for each of these columns that has stray cells. More than strays is an error."""
+    faults = [fault for fault in table.attrs.get("unreadable", ()) if fault.column in columns]
+    for fault in faults:
+        if fault.is_systematic:
+            raise InputError(f"{fault}.")
+    return list(map(str, faults))
+
+
+def tidy(table: pd.DataFrame) -> pd.DataFrame:
+    """Strip text, read numbers that are stored as text, and turn sentinels into NaN."""
+    columns, unreadable = {}, []
     for name, column in table.items():
         if not pd.api.types.is_numeric_dtype(column):
-            column = column.astype("str").str.strip()
-            column = column.mask(column == "")
+            column = _stripped(column)
             if not is_identifier(name):
                 column, rejects = _as_numbers(column, table.attrs.get("decimal"))
                 if len(rejects):
-                    unreadable[name] = (len(rejects), rejects.iloc[0])
+                    unreadable.append(_describe(name, rejects, len(column)))
         if column.dtype.kind in "fi" and not is_identifier(name):
             column = _without_sentinels(column, is_membership(name))
         columns[name] = column
     tidied = pd.DataFrame(columns, copy=False)
-    tidied.attrs = {**table.attrs, "unreadable": unreadable}
+    tidied.attrs = {**table.attrs, "unreadable": tuple(unreadable)}
     return tidied
+
+
+def _stripped(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        names = _stripped(pd.Series(column.cat.categories)).array
+        return pd.Series(names.take(column.cat.codes.to_numpy(), allow_fill=True), column.index)
+    column = column.astype("str").str.strip()
+    return column.mask(column == "")
+
+
+def _describe(name: str, rejects: pd.Series, n_rows: int) -> Unreadable:
+    # In brackets is negative to an accountant and uncertain to an astronomer. A limit is no value.
+    bracketed = rejects[rejects.str.fullmatch(r"\([\d.,]+\)")]
+    measures = rejects[rejects.str.contains(r"^[^<>≤≥]*\d[.,]\d")]
+    is_systematic = bool(len(bracketed)) or len(measures) > 1 + n_rows // 200
+    example = next(cells for cells in (bracketed, measures, rejects) if len(cells)).iloc[0]
+    return Unreadable(name, len(rejects), example, is_systematic)
 
 
 def _as_numbers(column: pd.Series, decimal: str | None) -> tuple[pd.Series, pd.Series]:
@@ -90,43 +130,44 @@ def _as_numbers(column: pd.Series, decimal: str | None) -> tuple[pd.Series, pd.S
     no_rejects = column.iloc[:0]
     filled = column.dropna()
     sample = [cell for cell in filled.iloc[:: len(filled) // 100 + 1] if not is_missing(cell)]
-    if sample and all(cell.lower() in ("true", "false", "yes", "no") for cell in sample):
-        return column.str.lower().map(
-            {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-        ), no_rejects
-    n_numbers = sum(to_number(cell) is not None for cell in sample)
+    if sample and all(cell.lower() in _TRUTHS for cell in sample):
+        return column.str.lower().map(_TRUTHS), no_rejects
+    n_numbers = sum(to_number(c) is not None or bool(_NEAR_NUMBER.fullmatch(c)) for c in sample)
     if 2 * n_numbers < len(sample) or any(re.fullmatch(r"\d{16,}", cell) for cell in sample):
         return column, no_rejects
-    decimal = decimal or decimal_mark(sample)
+    decimal = decimal_mark(sample, decimal)
     # Only what pandas cannot read goes through Python.
-    numbers = pd.to_numeric(column if decimal == "." else column.where(False), errors="coerce")
-    numbers = numbers.astype(float)
+    ordinary = column
+    if decimal == ",":
+        ordinary = column.mask(column.str.contains(".", regex=False)).str.replace(",", ".")
+    numbers = pd.to_numeric(ordinary, errors="coerce").astype(float)
     odd = column[numbers.isna() & column.notna()]
-    numbers[odd.index] = odd.map({cell: to_number(cell, decimal) for cell in odd.unique()}).astype(
-        float
-    )
-    rejects = odd[numbers[odd.index].isna()]
-    return numbers, rejects[rejects.str.contains(r"\d")]
+    mended = odd.map({cell: to_number(cell, decimal) for cell in odd.unique()}).astype(float)
+    rejects = odd[mended.isna()]
+    rejects = rejects[rejects.str.contains(r"^[^#]*\d")]
+    return (numbers.fillna(mended) if len(odd) else numbers), rejects
 
 
 def _without_sentinels(column: pd.Series, may_be_percent: bool) -> pd.Series:
-    """Blank runs of nines, unless the column's other values make them plausible."""
+    """Blank infinities, and runs of nines unless the column's other values make them plausible."""
     values = column.to_numpy(float, na_value=np.nan)
-    size = np.abs(values)
-    if not (size >= 9.989).any():
+    largest = max(np.fmax.reduce(values, initial=0.0), -np.fmin.reduce(values, initial=0.0))
+    if largest < 9.989:
         return column
-    suspect = np.zeros(len(values), bool)
+    size = np.abs(values)
+    suspect = np.isinf(size)
     for power in (10.0**exponent for exponent in range(1, 8)):
-        if np.fmax.reduce(size) < 0.99 * power:
-            break
-        suspect |= (size >= 0.99 * power) & (size < power)
-    largest_other = np.fmax.reduce(size[~suspect], initial=0.0)
-    sentinels = []
-    for value in pd.unique(values[suspect]):
-        text = f"{value:.7g}"
-        if may_be_percent and value > 0:
-            continue
-        stands_out = abs(value) > 2.5 * largest_other
-        if _NEVER_MEASURED.fullmatch(text) or (_NINES.fullmatch(text) and stands_out):
-            sentinels.append(value)
+        if largest >= 0.99 * power:
+            suspect |= (size >= 0.99 * power) & (size < power)
+    if not suspect.any():
+        return column
+    largest_other = np.fmax.reduce(np.where(suspect, 0, size), initial=0.0)
+    candidates = pd.unique(values[suspect])
+    candidates = candidates[np.isin(np.abs(candidates).astype(np.float32), _NINES)]
+    sentinels = [
+        value
+        for value in candidates
+        if not (may_be_percent and 0 < value < 100)
+        and (abs(value) > 2.5 * largest_other or _NEVER_MEASURED.fullmatch(f"{value:.7g}"))
+    ]
     return column.mask(np.isin(values, sentinels)) if sentinels else column

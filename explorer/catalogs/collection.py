@@ -23,10 +23,10 @@ from explorer.catalogs.sources import (
     short_name,
     stem_of,
 )
-from explorer.catalogs.summary import listed
 from explorer.core.cmd import CMD
 from explorer.core.collection import Collection
 from explorer.core.errors import InputError
+from explorer.core.phrases import listed
 
 __all__ = ["Origin", "read_collection", "with_labels"]
 

@@ -10,9 +10,9 @@ from explorer.catalogs.band_names import band_named
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.recognition import Axis, Columns, UnclearError
 from explorer.catalogs.selection import Choice
-from explorer.catalogs.summary import listed
 from explorer.core.bands import BANDS, Axes
 from explorer.core.errors import InputError
+from explorer.core.phrases import listed
 
 SURVEY_CUT, USUAL_CUT = 0.95, 0.5
 

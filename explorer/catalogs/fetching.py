@@ -15,9 +15,9 @@ import requests
 from explorer.catalogs import limits
 from explorer.catalogs.archives import Download, Survey
 from explorer.catalogs.sources import UnreadableError, reading, unpacked_size
-from explorer.catalogs.summary import listed
 from explorer.catalogs.tables import read_table
 from explorer.core.errors import InputError
+from explorer.core.phrases import listed
 
 RETRIES = 3
 _TIMEOUT_SECONDS = 30
@@ -90,7 +90,7 @@ def fetch(survey: Survey) -> Generator[Progress, None, None]:
             finally:
                 meter.cancelled = True
         if failures:
-            causes = listed((f"{name} ({cause})" for name, cause in failures.items()), 3, 200)
+            causes = listed((f"{name} ({cause})" for name, cause in failures.items()), 3)
             raise InputError(
                 f"Could not fetch {causes}; finished files are kept in {survey.folder}."
             )
@@ -149,7 +149,7 @@ def _download(survey: Survey, file: Download, meter: _Meter) -> None:
 
 def _cause(error: Exception) -> str:
     if isinstance(error, UnreadableError):
-        return error.cause.rstrip(".")
+        return error.cause.partition(" (")[0].rstrip(".")
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code}"
     if isinstance(error, requests.RequestException):

@@ -8,11 +8,11 @@ from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.recognition import Columns
 from explorer.catalogs.selection import KEPT
 from explorer.catalogs.sources import Source, reading
-from explorer.catalogs.summary import listed
 from explorer.catalogs.tables import read_table
 from explorer.core.arrays import Floats
 from explorer.core.bands import Axes
 from explorer.core.errors import InputError
+from explorer.core.phrases import listed
 
 
 def read_field(source: Source, axes: Axes) -> Floats:

@@ -11,8 +11,10 @@ from typing import IO, Any
 import pandas as pd
 
 from explorer.catalogs import limits
-from explorer.catalogs.layouts import HARRIS_HEADER, name_survey_columns, read_harris
+from explorer.catalogs.layouts import HARRIS_HEADER, read_harris
 from explorer.catalogs.names import unique_names
+from explorer.catalogs.parquet import is_parquet, read_needed
+from explorer.catalogs.projection import Needed
 from explorer.catalogs.sources import is_workbook, unpacked_size
 from explorer.catalogs.text import read_text
 from explorer.core.errors import InputError
@@ -34,18 +36,13 @@ _NOT_TABLES = {
 }
 
 
-def is_parquet(stream: IO[bytes]) -> bool:
-    magic = stream.read(4)
-    stream.seek(0)
-    return magic == b"PAR1"
-
-
-def raw_tables(stream: IO[bytes]) -> Iterator[pd.DataFrame]:
+def raw_tables(stream: IO[bytes], needed: Needed | None = None) -> Iterator[pd.DataFrame]:
     """Each table in a file, before its cells are tidied."""
     if is_parquet(stream):
-        yield read_parquet(stream)
+        yield read_needed(stream, needed)
         return
-    limits.check_size(stream.seek(0, io.SEEK_END))
+    size = stream.seek(0, io.SEEK_END)
+    limits.check_size(size)
     stream.seek(0)
     magic = stream.read(9)
     stream.seek(0)
@@ -57,15 +54,29 @@ def raw_tables(stream: IO[bytes]) -> Iterator[pd.DataFrame]:
     elif magic.startswith(b"PK\x03\x04"):
         yield from _read_workbook(stream)
     else:
-        yield from _read_any_text(_decode(stream.read()))
+        if size > limits.LARGE_BYTES:
+            _check_lines(stream)
+        yield from _read_any_text(_decode(stream.read()), needed)
+
+
+def _check_lines(stream: IO[bytes]) -> None:
+    """Refuse a large text for its rows or its line length before it is held in memory."""
+    n_rows = 0
+    while block := stream.read(limits.MEGABYTE):
+        n_lines = block.count(b"\n") or block.count(b"\r")
+        if not n_lines:
+            limits.refuse_above(limits.MAX_LINE_LENGTH, len(block), "bytes in a line")
+        n_rows += n_lines
+        limits.check_shape(n_rows, 1)
+    stream.seek(0)
 
 
 def _decode(content: bytes) -> str:
     from bs4.dammit import UnicodeDammit
 
-    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    if not text or text.isspace():
+    if len(content) < 4 or content.isspace():
         raise InputError("it is empty.")
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     if text.count("\0", 0, 2_000) > 10:
         raise InputError("it is not text, FITS, VOTable, Parquet or xlsx.")
     for odd, usual in {"\r\n": "\n", "\r": "\n", "\0": "", "\ufeff": "", "\u200b": ""}.items():
@@ -74,7 +85,7 @@ def _decode(content: bytes) -> str:
     return text.replace("\xa0", " ").replace("\u202f", " ")
 
 
-def _read_any_text(text: str) -> Iterator[pd.DataFrame]:
+def _read_any_text(text: str, needed: Needed | None) -> Iterator[pd.DataFrame]:
     head = text[:60_000]
     if head.lstrip().startswith("<") and "<VOTABLE" in head:
         yield from _read_votable(text)
@@ -96,7 +107,7 @@ def _read_any_text(text: str) -> Iterator[pd.DataFrame]:
             if re.search(r"\n-+[-;\t|, ]*\n[^#\n]", part):
                 yield read_text("#" + part)
     else:
-        yield name_survey_columns(read_text(text))
+        yield read_text(text, needed)
 
 
 def _from_astropy(table: Any) -> pd.DataFrame:
@@ -189,46 +200,3 @@ def _read_workbook(stream: IO[bytes]) -> Iterator[pd.DataFrame]:
             continue  # a cover sheet or notes
         table.attrs["sheet"] = sheet.title
         yield table
-
-
-def read_parquet(
-    stream: IO[bytes], columns: list[str] | None = None, n_rows: int | None = None
-) -> pd.DataFrame:
-    """A Parquet table, or only some of its columns, or only its first `n_rows` rows."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    file = pq.ParquetFile(stream)
-    schema = file.schema_arrow
-    names = unique_names(schema.names)
-    wanted = {
-        name: field.name
-        for name, field in zip(names, schema, strict=True)
-        if not pa.types.is_nested(field.type) and (columns is None or name in columns)
-    }
-    limits.check_shape(n_rows or file.metadata.num_rows, len(wanted))
-    # Text stays packed as a dictionary until its size is known.
-    file = pq.ParquetFile(stream, metadata=file.metadata, read_dictionary=list(wanted.values()))
-    if n_rows and file.metadata.num_rows:
-        table = next(file.iter_batches(n_rows, columns=list(wanted.values())))
-    else:
-        table = file.read(list(wanted.values()))
-    frame = pd.DataFrame(
-        {name: _from_arrow(column) for name, column in zip(wanted, table.columns, strict=True)},
-        copy=False,
-    )
-    simulated = (schema.metadata or {}).get(b"simulated") == b"true"
-    frame.attrs = {"simulated": simulated, "positions": names}
-    return frame
-
-
-def _from_arrow(column: Any) -> pd.Series:
-    import pyarrow as pa
-
-    if column.null_count and pa.types.is_int64(column.type):  # as floats, IDs would be rounded
-        return column.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
-    values = column.to_pandas()
-    if pa.types.is_dictionary(column.type):
-        lengths = values.cat.categories.astype("str").str.len().to_numpy()
-        limits.check_size(int(lengths @ values.value_counts(sort=False).to_numpy()))
-    return values

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 from explorer.catalogs.band_names import is_familiar
 from explorer.catalogs.cells import is_missing, plain, to_number
@@ -13,7 +14,10 @@ _UNIT = re.compile(
     r"(?i)[(\[].*[)\]]|mags?|deg(?:rees?)?|mas|arc(?:sec|min)|pix(?:els?)?|px|dex|k?pc|[gm]?yr"
     r"|units?|%|.*/(?:s|yr)|h:m:s|d:m:s|double|float|int|long|char|real"
 )
-_SUMMARY = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|mean|average|median|count)\W*")
+_SUMMARY = re.compile(
+    r"(?i)(?:grand |sub)?(?:totals?|sum|mean|average|avg|median|count|min|max|std|stdev)\W*"
+)
+_ORDINARY = re.compile(r"-?\d+\.?\d*")
 _ERROR_WORDS = {"err", "error", "e", "sig", "sigma", "unc"}
 
 
@@ -36,9 +40,10 @@ class Header:
 
 @lru_cache(maxsize=4096)
 def is_number(cell: str) -> bool:
-    return to_number(cell) is not None
+    return bool(_ORDINARY.fullmatch(cell)) or to_number(cell) is not None
 
 
+@lru_cache(maxsize=4096)
 def is_word(cell: str) -> bool:
     return not is_number(cell) and not is_missing(cell)
 
@@ -57,7 +62,8 @@ def find_header(rows: list[Row], spaced: bool = False) -> Header | None:
 
     In `spaced` rows, which were split at white space, a name may have fallen into several cells.
     """
-    counted = [r.cells for r in rows if not r.is_comment and any(map(is_number, r.cells))][-60:]
+    from_below = (row.cells for row in reversed(rows) if not row.is_comment)
+    counted = list(islice((cells for cells in from_below if any(map(is_number, cells))), 30))[::-1]
     if not counted:
         return None
     widths = Counter(map(len, counted))
@@ -68,13 +74,16 @@ def find_header(rows: list[Row], spaced: bool = False) -> Header | None:
         for column, cells in enumerate(zip(*typical, strict=True))
         if sum(map(is_number, cells)) > sum(map(is_word, cells))
     )
-    data = [i for i, row in enumerate(rows) if not row.is_comment and is_data(row.cells, numeric)]
+
+    def holds_data(index: int) -> bool:
+        return not rows[index].is_comment and is_data(rows[index].cells, numeric)
+
+    # A line such as "Exposure, 300" above the names can pass for data, so look a little further.
+    data = list(islice(filter(holds_data, range(len(rows))), 11))
     if not data:
         return None
-    # A line such as "Exposure, 300" above the names can pass for data, so look a little further.
-    last = data[min(len(data) - 1, 10)]
     candidates = []
-    for index in range(max(0, data[0] - 60), last):
+    for index in range(max(0, data[0] - 60), data[-1]):
         if index > data[0] and rows[index].is_comment and len(rows[data[0]].cells) == width:
             continue
         names = _fit(rows[index].cells, typical, numeric, spaced)
@@ -88,7 +97,7 @@ def find_header(rows: list[Row], spaced: bool = False) -> Header | None:
     # A header that is repeated further down counts from its first appearance.
     best = max(candidates)[2]
     row = next(index for _, index, names in candidates if names == best)
-    start = next(i for i in range(row + 1, len(rows)) if i in data or _is_record(rows[i], best))
+    start = next(i for i in range(row + 1, len(rows)) if holds_data(i) or _is_record(rows[i], best))
     return Header(best, start, max(width, len(best)), numeric, row)
 
 
@@ -111,6 +120,8 @@ def _fit(
 ) -> list[str] | None:
     """The cells as one name per column, or None if they cannot be this table's names."""
     width = len(typical[0])
+    if 2 * sum(map(is_number, cells)) > len(cells):
+        return None
     if spaced:
         cells = _regroup(cells, typical)
         if len(cells) != width:

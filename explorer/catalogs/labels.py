@@ -2,17 +2,16 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from explorer.catalogs import names
 from explorer.catalogs.clusters import match_names
 from explorer.catalogs.selection import as_written
 from explorer.catalogs.sources import Source, reading
-from explorer.catalogs.summary import listed
 from explorer.catalogs.tables import read_table
 from explorer.core.collection import Collection
 from explorer.core.errors import InputError
+from explorer.core.phrases import listed
 
 _PREFIX = "Labels: "
 # Labels with a physical meaning, by their names without case or punctuation.
@@ -44,10 +43,6 @@ def with_labels(collection: Collection, source: Source) -> Collection:
     if unused := [name for name in known.unique() if name not in matched]:
         notes.append(f"{_PREFIX}no photometry matches {listed(unused, 20)}.")
     notes += [f"{_PREFIX}{note}." for note in table.attrs.get("notes", ())]
-    notes += [
-        f"{_PREFIX}{count:,} cell(s) of {name!r} are not numbers, such as {example[:30]!r}."
-        for name, (count, example) in table.attrs["unreadable"].items()
-    ]
     origin = collection.origin and replace(collection.origin, labels=source)
     return replace(collection, labels=labels, notes=tuple(notes), origin=origin)
 
@@ -75,8 +70,7 @@ def _label_columns(table: pd.DataFrame) -> pd.DataFrame:
         if column.notna().any() and not is_row_number and not names.is_identifier(name):
             usual = _PHYSICAL.get(names.key(name).removesuffix("mag").removesuffix("dex"), name)
             label = name if usual in labels or (usual != name and usual in table) else usual
-            values = as_written(column)
-            labels[label] = np.where(np.isfinite(values), values, np.nan)
+            labels[label] = as_written(column)
     if not labels:
         raise InputError("it has no column of numbers to use as a label.")
     return pd.DataFrame(labels)

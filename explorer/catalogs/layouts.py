@@ -5,6 +5,8 @@ import re
 
 import pandas as pd
 
+from explorer.catalogs.band_names import meanings
+
 _HUGS_BANDS = ("F275W", "F336W", "F438W", "F606W", "F814W")
 _HUGS_PARTS = ("", "_RMS", "_QFIT", "_RADXS", "_NFOUND", "_NGOOD")
 HUGS_COLUMNS = [
@@ -16,13 +18,15 @@ HARRIS_HEADER = re.compile(r"ID +\[Fe/H\] +wt +E\(B-V\) +V_HB +\(m-M\)V.*\n\s*\n
 _HARRIS_SPANS = {"cluster": (0, 12), "feh": (12, 18), "ebv": (22, 28), "dm_v": (34, 40)}
 
 
-def name_survey_columns(table: pd.DataFrame) -> pd.DataFrame:
-    """Name a HUGS catalogue's columns; any other table comes back as it is."""
-    if table.shape[1] != len(HUGS_COLUMNS) or not all(name[0] == "#" for name in table.columns):
-        return table
-    identifiers = table.iloc[:20, HUGS_COLUMNS.index("ID")].astype("str")
-    is_hugs = identifiers.str.fullmatch(r"[A-Za-z]\d+").all()
-    return table.set_axis(HUGS_COLUMNS, axis=1) if is_hugs else table
+def survey_names(names: list[str], rows: list[list[str]]) -> list[str]:
+    """HUGS's column names if these rows are laid out as its are, or else the names given."""
+    # Names without bands are a line of its comments that happens to have as many words.
+    if len(names) != len(HUGS_COLUMNS) or len(meanings(names)) > 2:
+        return names
+    column = HUGS_COLUMNS.index("ID")
+    identifiers = [cells[column] for cells in rows if len(cells) == len(names)]
+    is_hugs = identifiers and all(re.fullmatch(r"[A-Za-z]\d+", cell) for cell in identifiers)
+    return HUGS_COLUMNS if is_hugs else names
 
 
 def read_harris(part_two: str) -> pd.DataFrame:

@@ -6,6 +6,7 @@ MEGABYTE = 10**6
 MAX_UPLOAD_BYTES = 300 * MEGABYTE
 MAX_UNPACKED_BYTES = 1_000 * MEGABYTE  # a file held in memory, or all that is in a zip
 MAX_MARKUP_BYTES = 250 * MEGABYTE  # a workbook's XML, which is far costlier to parse
+LARGE_BYTES = 100 * MEGABYTE  # above this, a text is checked in blocks before it is loaded
 MAX_FILES = 20_000
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 2_000

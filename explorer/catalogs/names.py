@@ -3,10 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 _REPEAT = re.compile(r" \(#\d+\)$")
 _CLUSTER = re.compile(r"(?:star|open|globular|host)?cluster(?:name|id)?|(?:gc|oc|cl)(?:name|id)")
-_IDENTIFIER = re.compile(r"(?:source|apogee|star|obj|object|gaia)?(?:id|name)|source|designation")
+_IDENTIFIER = re.compile(
+    r"(?:\w*(?:source|apogee|star|obj|object|gaia|dr\d|ps1))?(?:id|name)|source|designation"
+)
 _MEMBERSHIP = re.compile(
     r"(?:[a-z]*mem(?:b|ber|bership)?(?:prob|probability|p)|(?:p|prob|probability)(?:of)?"
     r"(?:mem|memb|member|membership|mb|mu|cl)|(?:is)?(?:memb|member|membership)|mp"
@@ -30,6 +33,7 @@ def compact(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", _REPEAT.sub("", name)))
 
 
+@lru_cache(maxsize=4096)
 def key(name: str) -> str:
     return compact(name).casefold()
 

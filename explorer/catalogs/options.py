@@ -1,8 +1,8 @@
 """What a user may say about a catalogue, in place of what would be recognised."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 from explorer.core.errors import InputError
 
@@ -37,3 +37,7 @@ class ReadOptions:
             raise InputError("The magnitude range must go from the smaller number to the larger.")
         if self.extinction and not all(0 <= value < math.inf for value in self.extinction):
             raise InputError("Extinction coefficients must be finite and not negative.")
+
+    def given(self) -> dict[str, Any]:
+        """The options that are set, as the keywords that would make them again."""
+        return {name: value for name, value in asdict(self).items() if value not in (None, ())}

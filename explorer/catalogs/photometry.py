@@ -2,29 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from explorer.catalogs import limits
-from explorer.catalogs.cells import tidy
+from explorer.catalogs.cells import tidy, unreadable_notes
 from explorer.catalogs.clusters import spelling_key
 from explorer.catalogs.columns import choose_columns
-from explorer.catalogs.formats import is_parquet, read_parquet
-from explorer.catalogs.names import is_identifier, is_membership, key, unique_names
+from explorer.catalogs.names import is_cluster, is_membership, key, unique_names
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.selection import KEPT, NONMEMBER, REASONS, Choice
 from explorer.catalogs.sources import Source, opened, reading, stem_of
-from explorer.catalogs.summary import listed
 from explorer.catalogs.tables import tables_in
 from explorer.core.cmd import CMD, Provenance
 from explorer.core.errors import InputError
+from explorer.core.phrases import listed
 
 __all__ = ["ReadOptions", "read_cmd", "read_cmds", "why_empty"]
-
-_SAMPLE_ROWS = 20_000
 
 
 def read_cmd(
@@ -64,10 +62,8 @@ def why_empty(cmd: CMD) -> str:
 def read_cmds(source: Source, options: ReadOptions) -> list[CMD]:
     """Every cluster in a file, including any that is left with no stars."""
     with reading(source), opened(source) as stream:
-        if is_parquet(stream):
-            return _to_cmds(*_needed_columns(stream, options), stem_of(source))
         readable, errors = [], []
-        for table in tables_in(stream, options.table):
+        for table in tables_in(stream, options.table, partial(_needed_columns, options=options)):
             for part in _side_by_side(table, options):
                 try:
                     readable.append((part, choose_columns(part, options)))
@@ -101,26 +97,14 @@ def _from_tables(
     ]
 
 
-def _needed_columns(stream: IO[bytes], options: ReadOptions) -> tuple[pd.DataFrame, Choice]:
-    """Choose from a Parquet file's first rows, and read no more columns than that needs."""
-    sample = tidy(read_parquet(stream, n_rows=_SAMPLE_ROWS))
-    if sample.empty:
-        raise InputError("it has no rows.")
-    if len(sample) < _SAMPLE_ROWS:
-        return sample, choose_columns(sample, options)
+def _needed_columns(sample: pd.DataFrame, options: ReadOptions) -> list[str]:
+    sample = tidy(sample)
     try:
-        needed = choose_columns(sample, options).columns
-        # The first rows may not show a column's scale, or any of its values.
-        needed += [name for name in sample if is_membership(name) or sample[name].isna().all()]
+        chosen = choose_columns(sample, options).columns
     except InputError:
-        needed = [name for name in sample if not is_identifier(name)]
-        needed += [name for name in sample if key(name) != "sourceid"]
-    table = tidy(read_parquet(stream, needed))
-    # The other names stay, since they tell a band from a coordinate.
-    unread = pd.Series(np.broadcast_to(np.float32("nan"), len(table)), copy=False)
-    whole = pd.DataFrame({name: table.get(name, unread) for name in sample}, copy=False)
-    whole.attrs = table.attrs
-    return whole, choose_columns(whole, options)
+        return list(sample)
+    # The first rows may not show a column's scale, or any of its values.
+    return chosen + [name for name in sample if is_membership(name) or sample[name].isna().all()]
 
 
 def _side_by_side(table: pd.DataFrame, options: ReadOptions) -> Iterator[pd.DataFrame]:
@@ -128,21 +112,33 @@ def _side_by_side(table: pd.DataFrame, options: ReadOptions) -> Iterator[pd.Data
     runs = groupby(range(table.shape[1]), lambda column: table.columns[column].startswith("#"))
     blocks = [list(columns) for is_gap, columns in runs if not is_gap]
     headers = [[key(table.columns[column]) for column in block] for block in blocks]
-    alike = [block for block, header in zip(blocks, headers, strict=True) if header == headers[0]]
+    commonest = max(headers, key=headers.count, default=[])
+    alike = [block for block, header in zip(blocks, headers, strict=True) if header == commonest]
     if len(alike) < 2 or "#" in f"{options.color}{options.mag}":
         yield table
         return
-    titles = table.attrs.get("titles", [])
-    for number, block in enumerate(alike, 1):
+    titles = [f"Table {number}" for number in range(1, len(alike) + 1)]
+    for row in table.attrs.get("titles", ()):
+        above = [next(filter(None, row[block[0] : block[-1] + 1]), "") for block in alike]
+        if all(above) and len(set(above)) == len(above):
+            titles = above
+    for title, block in zip(titles, alike, strict=True):
         part = table.iloc[:, block].dropna(how="all")
         part.columns = unique_names(table.columns[alike[0]])
-        title = next(filter(None, titles[block[0] : block[-1] + 1]), f"Table {number}")
-        part.attrs = {**table.attrs, "sheet": title}
+        renamed = dict(zip(table.columns[block], part.columns, strict=True))
+        faults = [f for f in table.attrs["unreadable"] if f.column in renamed]
+        unreadable = [replace(fault, column=renamed[fault.column]) for fault in faults]
+        part.attrs = {**table.attrs, "sheet": title, "unreadable": unreadable}
         yield part
 
 
 def _to_cmds(table: pd.DataFrame, choice: Choice, name: str) -> list[CMD]:
-    notes = [*table.attrs.get("notes", ()), *_unreadable_cells(table, choice)]
+    notes = [*table.attrs.get("notes", ()), *unreadable_notes(table, choice.columns)]
+    notes += [
+        f"its column {column!r} is empty, so was not used"
+        for column in table
+        if (is_membership(column) or is_cluster(column)) and not table[column].notna().any()
+    ]
     axes, fates = choice.apply(table)
     roles = choice.roles | ({"cluster": choice.cluster} if choice.cluster else {})
     groups = _rows_by_cluster(table[choice.cluster], notes) if choice.cluster else {}
@@ -166,16 +162,6 @@ def _to_cmds(table: pd.DataFrame, choice: Choice, name: str) -> list[CMD]:
         )
     cmds[0] = replace(cmds[0], provenance=replace(cmds[0].provenance, notes=tuple(notes)))
     return cmds
-
-
-def _unreadable_cells(table: pd.DataFrame, choice: Choice) -> Iterator[str]:
-    """A stray cell is reported. Many are refused, since they may all be one kind of star."""
-    for column, (count, example) in table.attrs.get("unreadable", {}).items():
-        if column in choice.columns:
-            fault = f"{count:,} cell(s) of {column!r} are not numbers, such as {example[:30]!r}"
-            if count > 1 + len(table) // 200:
-                raise InputError(f"{fault}.")
-            yield fault
 
 
 def _rows_by_cluster(column: pd.Series, notes: list[str]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import pandas as pd
 from explorer.catalogs import archives
 from explorer.catalogs.cells import tidy
 from explorer.catalogs.collection import Origin
-from explorer.catalogs.formats import is_parquet, read_parquet
+from explorer.catalogs.parquet import is_parquet, read_parquet
 from explorer.catalogs.sources import files_in, name_of, opened, reading, short_name
 from explorer.catalogs.tables import tables_in
 from explorer.core.errors import InputError

@@ -12,10 +12,10 @@ from explorer.catalogs.band_names import Meaning, band_named, meanings
 from explorer.catalogs.cells import plain
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.selection import Quantity
-from explorer.catalogs.summary import listed
 from explorer.core.arrays import Floats
 from explorer.core.bands import BANDS
 from explorer.core.errors import InputError
+from explorer.core.phrases import listed
 
 # The diagrams that people draw, in order of preference: blue band, red band, magnitude.
 _USUAL_DIAGRAMS = [
@@ -56,16 +56,19 @@ class Columns:
         self.numeric = [
             name
             for name, column in sample.items()
-            if pd.api.types.is_numeric_dtype(column) and column.notna().any()
+            if pd.api.types.is_numeric_dtype(column)
+            and (column.iloc[:1].notna().any() or column.notna().any())
         ]
         self._meanings = [m for m in meanings(list(sample.columns)) if self._allows(m)]
         self.band_columns = [m.column for m in self._meanings if len(m.bands) == 1]
 
     def values(self, name: str) -> Floats:
-        """Up to about 2,000 of a column's finite values, from all along it."""
-        values = self.table[name].to_numpy(float, na_value=np.nan)
-        values = values[np.isfinite(values)]
-        return values[:: len(values) // 2_000 + 1]
+        """Enough of a column's values to judge it by, from all along it."""
+        column = self.table[name]
+        values = column.iloc[:: len(column) // 2_000 + 1].dropna()
+        if len(values) < 100:  # a sparse column
+            values = column.dropna()
+        return values.to_numpy(float)
 
     def is_magnitude(self, name: str) -> bool:
         values = self.values(name)
@@ -172,13 +175,14 @@ class Columns:
 
     def _go_together(self, left: str, right: str) -> bool:
         """Two bands rise and fall together; a latitude or radius under a band's name does not."""
-        both = self.table[[left, right]].astype(float)
-        both = both[((both.abs() < 40) & (both != 0)).all(axis=1)].to_numpy()
+        both = self.table[[left, right]].dropna()
+        both = both.iloc[:: len(both) // 2_000 + 1].to_numpy(float)
+        both = both[((np.abs(both) < 40) & (both != 0)).all(axis=1)]
         if not self._is_color(both[:, 0] - both[:, 1]):
             return False
         if len(both) < 20 or min(len(names.key(left)), len(names.key(right))) > 1:
             return True
-        return bool(np.std(both[:, 0] - both[:, 1]) < both.std(axis=0).max())
+        return bool(np.std(both[:, 0] - both[:, 1]) <= 0.8 * both.std(axis=0).max())
 
     def diagram(self, options: ReadOptions) -> tuple[Axis, Axis]:
         """The colour and the magnitude."""

@@ -109,10 +109,12 @@ def as_written(column: Any) -> Floats:
     17.283 stored in 32 bits is 17.28300094…; this gives 17.283 again, as a text file would.
     """
     values = np.array(column, dtype=float)
-    with np.errstate(over="ignore"):
-        pending = np.flatnonzero(values.astype(np.float32) == values)
+    with np.errstate(all="ignore"):
+        single = values.astype(np.float32)
+        # A spreadsheet keeps only 15 digits of such a value.
+        pending = np.flatnonzero(np.abs(single - values) <= 1e-14 * np.abs(values))
     for decimals in range(4, _DECIMALS):
-        exact = values[pending]
+        exact = single[pending].astype(float)
         rounded = np.round(exact, decimals)
         same = rounded.astype(np.float32) == exact
         values[pending] = np.where(same, rounded, exact)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, cast
 
 from explorer.catalogs import limits
 from explorer.core.errors import InputError
@@ -95,8 +95,14 @@ def _open(source: Source) -> IO[bytes]:
         limits.check_size(len(source.content), limits.MAX_UPLOAD_BYTES)
         return io.BytesIO(source.content)
     if isinstance(source, Zipped):
-        with source.archive.open(source.name) as member:
-            return io.BytesIO(member.read(source.archive.getinfo(source.name).file_size))
+        member, size = (
+            source.archive.open(source.name),
+            source.archive.getinfo(source.name).file_size,
+        )
+        if size > limits.LARGE_BYTES:
+            return member
+        with member:
+            return io.BytesIO(member.read(size))
     stream = Path(source).expanduser().open("rb")
     if stream.seekable():
         return stream
@@ -105,12 +111,13 @@ def _open(source: Source) -> IO[bytes]:
 
 
 def _gunzip(stream: IO[bytes]) -> IO[bytes]:
-    with gzip.open(stream) as packed:
-        # Measured before it is kept, so that refusing takes no memory.
-        while packed.read(limits.MEGABYTE):
-            limits.check_size(packed.tell())
-        packed.seek(0)
-        return io.BytesIO(packed.read())
+    packed = cast(IO[bytes], gzip.GzipFile(fileobj=stream))
+    # Measured before it is kept, so that refusing takes no memory.
+    while packed.read(limits.MEGABYTE):
+        limits.check_size(packed.tell())
+    is_large = packed.tell() > limits.LARGE_BYTES
+    packed.seek(0)
+    return packed if is_large else io.BytesIO(packed.read())
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:

@@ -1,17 +1,9 @@
 """What was read, in sentences."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 
 from explorer.core.cmd import CMD
 from explorer.core.collection import Collection
-
-
-def listed(names: Iterable[object], most: int = 12, width: int = 60) -> str:
-    """The names with commas between them, cut short when there are many."""
-    shown = [str(name)[:width] for name in names]
-    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + more
 
 
 def describe(collection: Collection) -> list[str]:

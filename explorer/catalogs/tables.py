@@ -7,8 +7,9 @@ from typing import IO
 import pandas as pd
 
 from explorer.catalogs import archives
-from explorer.catalogs.cells import tidy
+from explorer.catalogs.cells import tidy, unreadable_notes
 from explorer.catalogs.formats import raw_tables
+from explorer.catalogs.projection import Needed
 from explorer.catalogs.sources import Source, Upload, opened, reading
 from explorer.core.errors import InputError
 
@@ -20,17 +21,27 @@ def read_table(source: Source, table: int | None = None) -> pd.DataFrame:
 
     Text is stripped, sentinels and masked values are NaN, array columns are left out, and long
     IDs keep every digit. A column with no name is called by its position, as in `#4`.
-    `attrs["simulated"]` says whether the file declares itself simulated.
+    `attrs["simulated"]` says whether the file declares itself simulated, and `attrs["notes"]`
+    what was left out.
     """
     if survey := archives.locate(source):
         source = survey.path
     with reading(source), opened(source) as stream:
-        return max(tables_in(stream, table), key=len)
+        longest = max(tables_in(stream, table), key=len)
+        notes = [*longest.attrs.get("notes", ()), *unreadable_notes(longest, longest.columns)]
+    # pandas copies attrs at every step, and writes them to Parquet, so only plain values stay.
+    kept = {
+        name: longest.attrs[name] for name in ("simulated", "positions") if name in longest.attrs
+    }
+    longest.attrs = kept | {"notes": notes}
+    return longest
 
 
-def tables_in(stream: IO[bytes], only: int | None = None) -> Iterator[pd.DataFrame]:
+def tables_in(
+    stream: IO[bytes], only: int | None = None, needed: Needed | None = None
+) -> Iterator[pd.DataFrame]:
     """Each table that has rows, or only the one with that number, counted from 1."""
-    tables = raw_tables(stream)
+    tables = raw_tables(stream, needed)
     if only is not None:
         tables = islice(tables, only - 1, only) if only > 0 else iter(())
     found = False

@@ -144,7 +144,9 @@ class DataView(Viewer):
             self._subject = subject
             self._form.show(None, ReadOptions())
             if subject:
-                self._enqueue("", lambda _: partial(self._show_form, subject, preview(subject.origin)))
+                self._enqueue(
+                    "", lambda _: partial(self._show_form, subject, preview(subject.origin))
+                )
 
     def _show_form(self, subject: _Subject, head: pd.DataFrame | None) -> None:
         if subject == self._subject:

@@ -1,7 +1,5 @@
 """`cmd-explorer features`."""
 
-
-
 from explorer.catalogs.options import ReadOptions
 from explorer.commands.common import Depth, Output, Paths, emit, say
 from explorer.commands.reading import reads_photometry, report

@@ -70,7 +70,7 @@ def map_clusters(
     if guests.axis_names != table.axis_names:
         raise InputError("Sets with different extra axes cannot share a map.")
     away, near = KDTree(own).query(_coordinates(guests, shape_only) / spread, range(1, count + 1))
-    # Steep weights keep a guest beside its nearest neighbour when the others lie far across the map.
+    # Steep weights keep a guest beside its nearest neighbour when the others lie far away.
     weights = ((away[:, :1] + 1e-9) / (away + 1e-9)) ** 6
     placed = np.einsum("gk,gkd->gd", weights / weights.sum(axis=1, keepdims=True), positions[near])
     return ClusterMap(

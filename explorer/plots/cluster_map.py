@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import holoviews as hv
 import numpy as np
@@ -11,11 +12,14 @@ from explorer.core.arrays import Floats, Ints
 from explorer.core.cluster_map import ClusterMap
 from explorer.core.cmd import CMD
 from explorer.core.labels import with_unit
-from explorer.core.thumbnails import thumbnail, without_overlap
+from explorer.core.thumbnails import arrange, thumbnail
 from explorer.plots.palette import BLUE, CONTAMINANT, GREY, ORANGE, RED, SEQUENTIAL
 from explorer.plots.style import framed
 
-WHOLE = (-0.07, 1.07)
+WHOLE = (-0.06, 1.06)
+
+_GAP = 3  # pixels between thumbnails
+_RICH = 3000  # stars; a poorer cluster's thumbnail gets larger pixels, so that each star shows
 
 
 @dataclass(frozen=True)
@@ -29,76 +33,102 @@ class View:
 
     def pixels(self, positions: Floats) -> Floats:
         """Counted from the top left corner."""
-        corner, span = (self.x[0], self.y[1]), (self.x[1] - self.x[0], self.y[0] - self.y[1])
-        return (positions - corner) / span * (self.width, self.height)
+        return (positions - (self.x[0], self.y[1])) / self._step
+
+    def positions(self, pixels: Floats) -> Floats:
+        return pixels * self._step + (self.x[0], self.y[1])
+
+    @property
+    def _step(self) -> tuple[float, float]:
+        return (self.x[1] - self.x[0]) / self.width, (self.y[0] - self.y[1]) / self.height
 
 
 @dataclass(frozen=True, eq=False)
 class MapPicture:
-    """A map with what it takes to draw it. `values` are the colouring label's, NaN where unknown."""
+    """A map with what it takes to draw it. `values` are those of `label`, NaN where unknown."""
 
     map: ClusterMap
     cmd_at: Callable[[int], CMD]
     label: str
     values: Floats
+    view: View = View()
     chosen: int | None = None
     marked: Collection[int] = ()
 
-    def side(self, view: View) -> int:
+    @cached_property
+    def side(self) -> int:
         """A thumbnail's size in pixels: as large as the number of clusters in view allows."""
-        room = view.width * view.height / max(len(self._in_view(view)), 1)
-        return int(np.clip(0.5 * np.sqrt(room) // 4 * 4, 44, 96))
+        room = self.view.width * self.view.height / max(len(self._in_view), 1)
+        return int(np.clip(0.64 * np.sqrt(room) // 4 * 4, 40, 112))
 
-    def thumbnails(self, view: View) -> list[int]:
-        """The clusters that get one: the chosen one and guests first, then all that still fit."""
-        rows = self._in_view(view)
+    @cached_property
+    def arranged(self) -> tuple[Floats, Ints]:
+        """Every cluster's pixel, and the rows with a thumbnail: the chosen and guests first."""
+        rows, view = self._in_view, self.view
         first = (rows == self.chosen) | (rows >= self.map.n_own)
         order = rows[np.argsort(~first, kind="stable")]
-        return without_overlap(view.pixels(self.map.positions), self.side(view) + 1, order)
+        pixels = view.pixels(self.map.positions)
+        return arrange(pixels, (view.width, view.height), self.side + _GAP, order)
 
-    def cluster_at(self, view: View, x: float, y: float) -> int | None:
-        """The cluster under a click: a dot if it is that close, or else a thumbnail."""
-        offsets = np.abs(view.pixels(self.map.positions) - view.pixels(np.array([x, y]))).max(
-            axis=1
-        )
-        if offsets.min() <= 6:
-            return int(offsets.argmin())
-        return next((r for r in self.thumbnails(view) if offsets[r] <= self.side(view) / 2), None)
+    @property
+    def nudged(self) -> bool:
+        return len(self.arranged[1]) == len(self._in_view)
+
+    @property
+    def drawn_at(self) -> Floats:
+        return self.view.positions(self.arranged[0])
+
+    def cluster_at(self, x: float, y: float) -> int | None:
+        """The cluster under a click: a thumbnail's, or else that of a dot close by."""
+        pixels, shown = self.arranged
+        offsets = np.abs(pixels - self.view.pixels(np.array([x, y]))).max(axis=1)
+        under = shown[offsets[shown] <= self.side / 2]
+        if len(under):
+            return int(under[0])
+        return int(offsets.argmin()) if offsets.min() <= 6 else None
 
     def to_frame(self) -> pd.DataFrame:
         x, y = self.map.positions.T
         table = pd.DataFrame({"cluster": self.map.names, "x": x, "y": y})
         return table.assign(**{f"label_{self.label}": self.values}) if self.label else table
 
+    @cached_property
     def color_limits(self) -> tuple[float, float]:
         known = self.values[np.isfinite(self.values)]
         low, high = (known.min(), known.max()) if len(known) else (0, 1)
         return float(low), float(high if high > low else low + 1)
 
-    def colors(self) -> list[str]:
-        if not self.label:
-            return [BLUE] * len(self.values)
-        steps = np.interp(self.values, self.color_limits(), (0, len(SEQUENTIAL) - 1e-6))
-        return [SEQUENTIAL[int(step)] if np.isfinite(step) else GREY for step in steps]
+    def color(self, row: int) -> str:
+        if not np.isfinite(self.values[row]):
+            return GREY if self.label else BLUE
+        step = np.interp(self.values[row], self.color_limits, (0, len(SEQUENTIAL) - 1e-6))
+        return SEQUENTIAL[int(step)]
 
-    def _in_view(self, view: View) -> Ints:
-        pixels = view.pixels(self.map.positions)
-        return np.flatnonzero(((pixels >= 0) & (pixels <= (view.width, view.height))).all(axis=1))
+    @cached_property
+    def _in_view(self) -> Ints:
+        pixels, size = self.view.pixels(self.map.positions), (self.view.width, self.view.height)
+        return np.flatnonzero(((pixels >= 0) & (pixels <= size)).all(axis=1))
 
 
-def plot_map(picture: MapPicture, view: View = View()) -> hv.Overlay:
+def plot_map(picture: MapPicture) -> hv.Overlay:
     """Thumbnails where there is room, and dots for the rest."""
-    positions, shown = picture.map.positions, picture.thumbnails(view)
-    side = picture.side(view)
-    table = picture.to_frame().assign(value=picture.values, size=6.0, alpha=0.9)
-    table.loc[shown, ["size", "alpha"]] = (0.8 * side, 0.0)  # unseen, but there to be hovered
+    view, side, at = picture.view, picture.side, picture.drawn_at
+    pixels, shown = picture.arranged
+    table = pd.DataFrame(at, columns=["x", "y"])
+    table = table.assign(cluster=picture.map.names, value=picture.values, size=6.0, alpha=0.9)
+    table.loc[shown, ["size", "alpha"]] = (0.9 * side, 0.0)  # unseen, but there to be hovered
+    covered = np.zeros(len(table), dtype=bool)
+    for row in shown:
+        covered |= (np.abs(pixels - pixels[row]) < side / 2).all(axis=1)
+    covered[shown] = False
     tips = [("Cluster", "@cluster")] + [("Label", "@value{0.00}")] * bool(picture.label)
-    dots = hv.Points(table, ["x", "y"], ["cluster", "value", "size", "alpha"]).opts(
+    dots = hv.Points(table[~covered], ["x", "y"], ["cluster", "value", "size", "alpha"]).opts(
         color="value" if picture.label else BLUE,
         cmap=list(SEQUENTIAL),
-        clim=picture.color_limits(),
+        clim=picture.color_limits,
         clipping_colors={"NaN": GREY},
         colorbar=bool(picture.label),
+        colorbar_opts={"width": 12},
         clabel=with_unit(picture.label),
         size="size",
         alpha="alpha",
@@ -106,35 +136,40 @@ def plot_map(picture: MapPicture, view: View = View()) -> hv.Overlay:
         hover_tooltips=tips,
     )
     chosen = [] if picture.chosen is None else [picture.chosen]
-    links = [
-        [*positions[row], *positions[n]] for row in chosen for n in picture.map.neighbours[row]
-    ]
-    bounds = (view.x[0], view.y[0], view.x[1], view.y[1])
+    links = [[*at[row], *at[other]] for row in chosen for other in picture.map.neighbours[row]]
     parts = [
-        hv.Segments(np.reshape(links, (-1, 4))).opts(color=RED, alpha=0.5, line_width=1.2),
-        hv.RGB(_sheet(picture, view, shown), bounds=bounds),
+        hv.Segments(np.reshape(links, (-1, 4))).opts(color=RED, alpha=0.35, line_width=1.2),
+        hv.RGB(_sheet(picture), bounds=(view.x[0], view.y[0], view.x[1], view.y[1])),
         dots,
     ]
-    guests = range(picture.map.n_own, len(positions))
+    guests = range(picture.map.n_own, len(table))
     for rows, color in ((picture.marked, ORANGE), (guests, CONTAMINANT), (chosen, RED)):
         rings = table.iloc[list(rows)]
-        rings = rings.assign(size=np.where(rings["alpha"] == 0, side, 11))
+        rings = rings.assign(size=np.where(rings["alpha"] == 0, side, 10.0))
         parts.append(
             hv.Points(rings, ["x", "y"], "size").opts(
                 marker="square", size="size", fill_color=None, line_color=color, line_width=2
             )
         )
-    return framed(hv.Overlay(parts), xaxis=None, yaxis=None, show_grid=False, show_legend=False)
+    return framed(
+        hv.Overlay(parts),
+        backend_opts={"plot.toolbar.logo": None},
+        toolbar="right",
+        xaxis=None,
+        yaxis=None,
+        show_grid=False,
+        show_legend=False,
+    )
 
 
-def _sheet(picture: MapPicture, view: View, shown: list[int]) -> np.ndarray:
+def _sheet(picture: MapPicture) -> np.ndarray:
     """All the thumbnails as one RGBA image of the view."""
-    side, colors = picture.side(view), picture.colors()
-    sheet = np.zeros((view.height + 2 * side, view.width + 2 * side, 4), np.uint8)
-    corners = (view.pixels(picture.map.positions) + side / 2).astype(int)
+    side, (pixels, shown) = picture.side, picture.arranged
+    sheet = np.zeros((picture.view.height, picture.view.width, 4), np.uint8)
     for row in shown:
-        (left, top), ink = corners[row], thumbnail(picture.cmd_at(row), side // 2)
+        cmd, (left, top) = picture.cmd_at(row), (pixels[row] - side / 2).astype(int)
+        grain = 1 if len(cmd) > _RICH else 2
         tile = sheet[top : top + side, left : left + side]
-        tile[..., :3] = list(bytes.fromhex(colors[row][1:]))
-        tile[..., 3] = 24 + 231 * ink.repeat(2, axis=0).repeat(2, axis=1)
-    return sheet[side:-side, side:-side]
+        tile[..., :3] = list(bytes.fromhex(picture.color(row)[1:]))
+        tile[..., 3] = 30 + 225 * np.kron(thumbnail(cmd, side // grain), np.ones((grain, grain)))
+    return sheet

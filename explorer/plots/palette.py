@@ -3,6 +3,8 @@
 The hues are those of Okabe & Ito (2008) and Paul Tol's schemes.
 """
 
+from collections.abc import Iterable
+
 BLUE, ORANGE, GREEN, RED, PINK = "#2b83c6", "#e69f00", "#009e73", "#d55e00", "#cc79a7"
 GREY = "#8590a0"
 CONTAMINANT = "#ee3377"
@@ -22,3 +24,7 @@ SEQUENTIAL = (
 
 def level_color(level: int) -> str:
     return LEVELS[(level - 1) % len(LEVELS)]
+
+
+def level_key(levels: Iterable[int]) -> dict[str, str]:
+    return {f"level {level}": level_color(level) for level in sorted(set(levels))}

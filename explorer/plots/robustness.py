@@ -15,7 +15,7 @@ _STRENGTH_LABELS = {
     "error": "Error in each band (mag)",
 }
 _SMALLEST_SHIFT = 1e-5  # mag; a logarithmic axis cannot show the zeros of a rounded catalogue
-_TIPS = [
+SPLIT_TIPS = [
     ("Split", "@feature"),
     ("Clean", "@clean{0.0000}"),
     ("Perturbed", "@median{0.0000}"),
@@ -23,46 +23,53 @@ _TIPS = [
 ]
 
 
-def against_clean(splits: pd.DataFrame, title: str, first: bool = True) -> hv.Overlay:
-    """One axis's rows of `compare`. Levels past their breakdown point are drawn as triangles."""
-    splits = splits.assign(shade=splits["level"].map(level_color).astype(object))
-    splits = splits.dropna(subset=["clean", "median"]).fillna({"sampling_error": 0})
-    low, high = splits["clean"].min(), splits["clean"].max()
-    margin = 0.12 * (high - low) + 1.2 * splits["sampling_error"].median() + 0.01
-    x_limits = (low - margin, high + margin)
-    y_limits = (
-        min(low, splits["median"].min()) - margin,
-        max(high, splits["median"].max()) + margin,
+def comparison_marks(splits: pd.DataFrame) -> pd.DataFrame:
+    """How to draw one axis's rows of `compare`: levels past their breakdown point are triangles."""
+    splits = splits.dropna(subset=["clean", "median"])
+    error, past = splits["sampling_error"].fillna(0), splits["past_breakdown"]
+    return splits[["feature", "clean", "median", "sampling_error"]].assign(
+        low=splits["median"] - error,
+        high=splits["median"] + error,
+        shade=[level_color(level) for level in splits["level"]],
+        marker=np.where(past, "triangle", "circle"),
+        size=np.where(past, 10.0, 7.0),
     )
+
+
+def comparison_limits(marks: pd.DataFrame) -> tuple[tuple[float, float], tuple[float, float]]:
+    """The horizontal limits hold the clean medians, and the vertical ones the perturbed too."""
+    if marks.empty:
+        return (0, 1), (0, 1)
+    low, high = marks["clean"].min(), marks["clean"].max()
+    margin = 0.12 * (high - low) + 0.6 * (marks["high"] - marks["low"]).median() + 0.01
+    lowest, highest = min(low, marks["median"].min()), max(high, marks["median"].max())
+    return (low - margin, high + margin), (lowest - margin, highest + margin)
+
+
+def against_clean(splits: pd.DataFrame, title: str) -> hv.Overlay:
+    """Perturbed against clean medians, with their sampling errors: the paper's Figs. 3 and 4."""
+    marks = comparison_marks(splits)
+    x_limits, y_limits = comparison_limits(marks)
+    bars = marks[["clean", "low", "clean", "high"]].to_numpy()
     parts = [
-        hv.Curve((x_limits, x_limits), "clean", "median").opts(color=GREY, line_width=1),
-        hv.ErrorBars(splits, "clean", ["median", "sampling_error"]).opts(
-            line_color=GREY, lower_head=None, upper_head=None
-        ),
+        hv.Curve((x_limits, x_limits)).opts(color=GREY, line_width=1),
+        hv.Segments(bars).opts(color=GREY, line_width=1),
     ]
-    for past, marker, size in ((False, "circle", 7), (True, "triangle", 10)):
-        points = hv.Points(
-            splits[splits["past_breakdown"] == past],
-            ["clean", "median"],
-            ["shade", "feature", "sampling_error"],
-        )
-        parts.append(points.opts(color="shade", marker=marker, size=size, hover_tooltips=_TIPS))
+    for (shade, marker, size), rows in marks.groupby(["shade", "marker", "size"]):
+        points = hv.Points(rows, ["clean", "median"], ["feature", "sampling_error"])
+        parts.append(points.opts(color=shade, marker=marker, size=size, hover_tooltips=SPLIT_TIPS))
     return framed(
         hv.Overlay(parts),
         title=title,
         xlabel="Clean (mag)",
-        ylabel="Perturbed (mag)" if first else "",
+        ylabel="Perturbed (mag)",
         xlim=x_limits,
         ylim=y_limits,
-        xticks=3,
-        yticks=4,
-        min_height=150,
-        toolbar=None,
         show_legend=False,
     )
 
 
-def shift_curve(curves: pd.DataFrame) -> hv.Overlay:
+def shift_curve(curves: pd.DataFrame, legend: bool = True) -> hv.Overlay:
     """One table from `shift_curves`: measured lines in bands, and the theory dashed."""
     kind = curves["kind"].iloc[0]
     measured = ["shift", "low", "high"]
@@ -92,5 +99,6 @@ def shift_curve(curves: pd.DataFrame) -> hv.Overlay:
         xlim=(strengths.min(), 110 if kind == "contamination" else strengths.max()),
         ylim=reach,
         xticks=[(x, f"{x:g}") for x in (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)],
-        legend_position="right",
+        legend_position="top_left",
+        show_legend=legend,
     )

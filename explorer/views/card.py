@@ -62,10 +62,12 @@ class Card(Viewer):
         self.title, self._help = title, help_text or self._help
         self._heading.title(self.title, self._help)
 
-    def show(self, figure: Any, table: pd.DataFrame) -> None:
-        """Draw a HoloViews figure. The table holds its numbers, for export."""
+    def show(
+        self, figure: Any, table: pd.DataFrame, for_print: Callable[[], Any] | None = None
+    ) -> None:
+        """Draw a HoloViews figure. Exports give the table, and `for_print`'s figure if given."""
         pane = pn.pane.HoloViews(figure, sizing_mode="stretch_both", linked_axes=False, margin=0)
-        self.show_live(pane, lambda: figure, lambda: table)
+        self.show_live(pane, for_print or (lambda: figure), lambda: table)
 
     def show_live(
         self, pane: Any, figure: Callable[[], Any], table: Callable[[], pd.DataFrame]

@@ -12,7 +12,7 @@ from explorer.catalogs.writing import csv_text
 from explorer.core.errors import InputError
 from explorer.core.regions import apply_regions
 from explorer.core.robustness import FEW_STARS
-from explorer.plots.palette import CONTAMINANT, GREY, level_color
+from explorer.plots.palette import CONTAMINANT, GREY, level_key
 from explorer.views.cluster_controls import cluster_menu, perturbation_controls
 from explorer.views.cmd_panel import CmdPanel
 from explorer.views.parts import Choice, Text, button, column, heading, slider, wrapping_row
@@ -99,7 +99,7 @@ class CmdView(Viewer):
             shown[self._second.frame.cmd.name] = self._second.table()["median"]
         self._splits.table(pd.DataFrame(shown, index=first.index), digits=4)
 
-        key = {f"level {level}": level_color(level) for level in splits["level"].unique()}
+        key = level_key(splits["level"])
         key |= {"clean splits": GREY} if frame.perturbation else {}
         key |= {"contaminants": CONTAMINANT} if frame.perturbation.contamination else {}
         self._key.key(key)
@@ -158,5 +158,5 @@ class CmdView(Viewer):
     def _undo_region(self) -> None:
         self._state.regions = self._state.regions[:-1]
 
-    def __panel__(self) -> pn.FlexBox:
+    def __panel__(self) -> pn.Row:
         return self._layout

@@ -34,10 +34,7 @@ from explorer.views.parts import (
 )
 from explorer.views.state import State
 
-_HELP = (
-    "Similar CMDs lie close; long distances and the axes mean nothing. Click a cluster to open "
-    "it, scroll to zoom, lasso to mark."
-)
+_HELP = "Similar CMDs lie close; long distances mean nothing. Click to open, scroll to zoom."
 _LAYOUT = [
     "collection",
     "library",
@@ -129,6 +126,7 @@ class MapView(Viewer):
             lambda row: homes[row].cmds[layout.names[row]],
             label,
             np.concatenate(values).astype(np.float64),
+            self._view,
             own.get(state.cluster),
             [own[name] for name in state.marked if name in own],
         )
@@ -141,23 +139,22 @@ class MapView(Viewer):
             self._pipe.send(picture)
         else:  # The colour bar's title is fixed when the plot is built.
             self._drawn_label, self._pipe = picture.label, hv.streams.Pipe(data=picture)
-            self._view = replace(self._view, x=WHOLE, y=WHOLE)
             live = hv.DynamicMap(self._draw, streams=[self._pipe])
             self._card.show_live(
                 pn.pane.HoloViews(live, sizing_mode="stretch_both", linked_axes=False, margin=0),
-                lambda: plot_map(self._picture(), self._view).opts(title=self._card.title),
+                lambda: plot_map(self._picture()).opts(title=self._card.title),
                 lambda: self._picture().to_frame(),
             )
         self._describe(picture)
 
     def _draw(self, data: MapPicture) -> hv.Overlay:
-        return plot_map(data, self._view).opts(hooks=[self._listen], apply_ranges=False)
+        return plot_map(data).opts(hooks=[self._listen], apply_ranges=False)
 
     def _describe(self, picture: MapPicture) -> None:
         layout, marked = picture.map, self._state.marked
         self._card.caption.say(
-            f"{len(layout.names):,} clusters, {len(picture.thumbnails(self._view))} of them drawn "
-            "as CMDs. Where dots crowd, zoom in for more."
+            f"{len(layout.names):,} clusters; {len(picture.arranged[1])} drawn as CMDs, "
+            + ("nudged apart." if picture.nudged else "and more as you zoom in.")
         )
         if picture.chosen is not None:
             rows = layout.neighbours[picture.chosen]
@@ -180,7 +177,7 @@ class MapView(Viewer):
         ):
             limits.update(start=start, end=end, reset_start=WHOLE[0], reset_end=WHOLE[1])
         figure.add_tools(LassoSelectTool(continuous=False, renderers=figure.renderers[:1]))
-        figure.toolbar.update(active_scroll=figure.select_one(WheelZoomTool), autohide=False)
+        figure.toolbar.active_scroll = figure.select_one(WheelZoomTool)
         figure.on_event(Tap, self._tapped)
         figure.on_event(SelectionGeometry, self._lassoed)
         figure.on_event(RangesUpdate, lambda e: self._move(x=(e.x0, e.x1), y=(e.y0, e.y1)))
@@ -192,10 +189,7 @@ class MapView(Viewer):
         self._moved.trigger()
 
     def _tapped(self, event: Tap) -> None:
-        if (
-            not self._result
-            or (row := self._picture().cluster_at(self._view, event.x, event.y)) is None
-        ):
+        if not self._result or (row := self._picture().cluster_at(event.x, event.y)) is None:
             return
         layout, sets = self._result
         home = sets[row >= layout.n_own]
@@ -206,10 +200,10 @@ class MapView(Viewer):
     def _lassoed(self, event: SelectionGeometry) -> None:
         if self._result and event.final and event.geometry["type"] == "poly":
             layout = self._result[0]
-            caught = inside(event.geometry["x"], event.geometry["y"], *layout.positions.T)
+            caught = inside(event.geometry["x"], event.geometry["y"], *self._picture().drawn_at.T)
             self._state.marked = [layout.names[row] for row in np.flatnonzero(caught)]
 
-    def __panel__(self) -> pn.FlexBox:
+    def __panel__(self) -> pn.Row:
         return wrapping_row(self._card, self._facts)
 
 

@@ -1,5 +1,6 @@
 """Text panes and controls that every tab is built from. All text given to them stays text."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from numbers import Integral, Real
@@ -15,6 +16,20 @@ from explorer.bundled import ASSETS
 
 _TEXT_CSS = (ASSETS / "text.css").read_text(encoding="utf-8")
 _CONTROL = {"sizing_mode": "stretch_width", "margin": (6, 14), "size": "small"}
+_TIP = {
+    "position": "absolute",
+    "bottom": "105%",
+    "left": 0,
+    "minWidth": "max(100%, 12rem)",
+    "zIndex": 10,
+    "padding": "0.3em 0.6em",
+    "borderRadius": "4px",
+    "background": "#4b5563",
+    "color": "#fff",
+    "fontSize": "0.75rem",
+    "lineHeight": 1.3,
+    "pointerEvents": "none",
+}
 
 
 class Text(pn.pane.HTML):
@@ -23,6 +38,8 @@ class Text(pn.pane.HTML):
     def __init__(self, **params: Any) -> None:
         defaults = {"sizing_mode": "stretch_width", "margin": (4, 14), "disable_math": True}
         super().__init__(stylesheets=[_TEXT_CSS], **defaults | params)
+        self._full_margin = self.margin
+        self.markup(self.object or "")
 
     def say(self, *sentences: str, kind: str = "help") -> "Text":
         """`kind` is help, plain, info, success, warning or error. Saying nothing hides the pane."""
@@ -63,7 +80,8 @@ class Text(pn.pane.HTML):
 
     def markup(self, html: str) -> "Text":
         """HTML that we wrote ourselves; anything from a user must already be escaped."""
-        self.param.update(object=html, visible=bool(html))
+        # Not `visible`: Panel's HTML view throws if that changes before it has been drawn.
+        self.param.update(object=html, margin=self._full_margin if html else 0)
         return self
 
 
@@ -98,7 +116,8 @@ def slider(parameter: param.Number, unit: str = "", digits: int = 0) -> pmui.Flo
 
 def number_input(parameter: param.Number) -> pmui.FloatInput:
     kind = pmui.IntInput if isinstance(parameter, param.Integer) else pmui.FloatInput
-    return kind.from_param(parameter, **_CONTROL)
+    # The step buttons have no accessible name, and the arrow keys do their job.
+    return kind.from_param(parameter, sx={"& button": {"display": "none"}}, **_CONTROL)
 
 
 def switch(parameter: param.Boolean) -> pmui.Switch:
@@ -106,7 +125,10 @@ def switch(parameter: param.Boolean) -> pmui.Switch:
 
 
 def button(label: str, action: Callable[[], object], help_text: str, **params: Any) -> pmui.Button:
-    params = _CONTROL | {"variant": "outlined", "description": help_text} | params
+    # The stock tooltip would replace the button's accessible name with the help text.
+    tip = _TIP | {"content": f'{json.dumps(help_text, ensure_ascii=False)} / ""'}
+    style = {"textTransform": "none"} | ({"&:hover::after": tip} if help_text else {})
+    params = _CONTROL | {"variant": "outlined", "sx": style} | params
     return pmui.Button(label=label, on_click=lambda _: action(), **params)
 
 
@@ -148,8 +170,10 @@ def column(*objects: object, **params: Any) -> pn.Column:
     return pn.Column(*objects, **{"sizing_mode": "stretch_width", "margin": 0} | params)
 
 
-def wrapping_row(*objects: object, **params: Any) -> pn.FlexBox:
+def wrapping_row(*objects: object, **params: Any) -> pn.Row:
     """Items side by side, which wrap when the page is too narrow for their `--basis` styles."""
-    sharing = ":host > * { flex: 1 1 var(--basis, 20rem); min-width: 0; }"
+    sharing = (
+        ":host { flex-wrap: wrap; } :host > * { flex: 1 1 var(--basis, 20rem); min-width: 0; }"
+    )
     defaults = {"sizing_mode": "stretch_width", "margin": 0, "stylesheets": [sharing]}
-    return pn.FlexBox(*objects, **defaults | params)
+    return pn.Row(*objects, **defaults | params)

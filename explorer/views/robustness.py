@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
-import holoviews as hv
 import numpy as np
 import pandas as pd
 import panel as pn
@@ -18,8 +18,9 @@ from explorer.core.robustness import (
     compare,
     shift_curves,
 )
-from explorer.plots.palette import level_color
+from explorer.plots.palette import level_key
 from explorer.plots.robustness import against_clean, shift_curve
+from explorer.plots.robustness_canvas import ComparisonCanvas
 from explorer.plots.style import side_by_side
 from explorer.views.card import Card
 from explorer.views.cluster_controls import cluster_menu, perturbation_controls
@@ -48,7 +49,12 @@ class RobustnessView(Viewer):
         super().__init__()
         self._state = state
         self._tables: dict[str, pd.DataFrame] = {}
-        self._pipes: dict[tuple[str, str], hv.streams.Pipe] = {}
+        self._canvases = {
+            axis: {
+                case: ComparisonCanvas(f"{axis}.{case}", case, case == _CASES[0]) for case in _CASES
+            }
+            for axis in _AXES
+        }
         self._cards = {axis: Card(state, name, _AXIS_HELP, "14rem") for axis, name in _AXES.items()}
         self._curve_cards = {
             kind: Card(state, f"{title}: shift by level", help_text, "18rem", basis="28rem")
@@ -70,7 +76,9 @@ class RobustnessView(Viewer):
             heading("One perturbation at a time"),
             Text().say(
                 f"Lines are the median over {CURVE_SEEDS} seeds, and bands hold 68% of them. Take "
-                "the contaminants from “The worst case” to see each level give way in turn."
+                "the contaminants from “The worst case” to see each level give way in turn. The "
+                "formula 1.25 σ/√N assumes that every star stays in its cell; noise moves stars "
+                "between cells, so real shifts are larger."
             ),
             wrapping_row(*self._curve_cards.values()),
         )
@@ -102,38 +110,25 @@ class RobustnessView(Viewer):
 
     def _show(self, tables: dict[str, pd.DataFrame]) -> None:
         self._tables |= tables
+        for case in tables:
+            for axis in _AXES:
+                self._canvases[axis][case].draw(self._rows(axis, case))
         if len(self._tables) < len(_CASES):
             return
         for axis, card in self._cards.items():
-            if not (self._tables[_NOW]["axis"] == axis).any():
+            if self._rows(axis, _NOW).empty:
                 card.clear("Magnitude is first split at depth 2.")
-                self._pipes = {key: pipe for key, pipe in self._pipes.items() if key[0] != axis}
-            elif (axis, _NOW) not in self._pipes:
-                self._build(axis)
-            else:
-                for case in tables:
-                    self._pipes[axis, case].send(None)
+            elif not card.showing:
+                figures = [canvas.figure for canvas in self._canvases[axis].values()]
+                row = pn.Row(*figures, sizing_mode="stretch_both")
+                card.show_live(row, partial(self._still_figure, axis), partial(self._table, axis))
         self._summary.trigger()
 
-    def _build(self, axis: str) -> None:
-        panels = []
-        for case in _CASES:
-            self._pipes[axis, case] = pipe = hv.streams.Pipe()
-            panels.append(hv.DynamicMap(lambda data, c=case: self._panel(axis, c), streams=[pipe]))
-        panes = [
-            pn.pane.HoloViews(panel, sizing_mode="stretch_both", linked_axes=False, margin=0)
-            for panel in panels
-        ]
-        self._cards[axis].show_live(
-            pn.Row(*panes, sizing_mode="stretch_both"),
-            lambda: side_by_side([self._panel(axis, case) for case in _CASES], 3),
-            lambda: self._table(axis),
-        )
+    def _rows(self, axis: str, case: str) -> pd.DataFrame:
+        return self._tables[case][self._tables[case]["axis"] == axis]
 
-    def _panel(self, axis: str, case: str) -> hv.Overlay:
-        table = self._tables[case]
-        rows = table[table["axis"] == axis]
-        return against_clean(rows, case, first=case == _CASES[0])
+    def _still_figure(self, axis: str) -> Any:
+        return side_by_side([against_clean(self._rows(axis, case), case) for case in _CASES], 3)
 
     def _table(self, axis: str) -> pd.DataFrame:
         table = pd.concat({case: self._tables[case] for case in _CASES}, names=["case", None])
@@ -143,7 +138,7 @@ class RobustnessView(Viewer):
         table = self._tables[_NOW]
         levels = table.assign(shift=(table["median"] - table["clean"]).abs()).groupby("level")
         numbers = np.array(list(levels.groups))
-        self._key.key({f"level {level}": level_color(level) for level in numbers})
+        self._key.key(level_key(numbers))
         summary = {
             "Level": numbers,
             "Splits": levels["axis"].first().map(_AXES),
@@ -170,7 +165,9 @@ class RobustnessView(Viewer):
             self._curves = Job(self._state.visit, steps, self._show_curve, self._curves_ended)
 
     def _show_curve(self, curves: pd.DataFrame) -> None:
-        self._curve_cards[curves["kind"].iloc[0]].show(shift_curve(curves), curves)
+        card = self._curve_cards[curves["kind"].iloc[0]]
+        card.show(shift_curve(curves, legend=False), curves, partial(shift_curve, curves))
+        card.caption.key(level_key(curves["level"]))
 
     def _curves_ended(self, failure: str | None) -> None:
         for card in self._curve_cards.values():

@@ -12,6 +12,7 @@ from explorer.views.bridge import Bridge
 from explorer.views.jobs import Visit
 from explorer.views.scene import Scene, Stage
 from explorer.views.settings import Settings
+from explorer.views.stability_settings import StabilitySettings
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class State(Settings):
         """`on_host` says that the browser runs on the server's own machine."""
         super().__init__(stability=launch.stability)
         self.launch, self.on_host = launch, on_host
+        self.stability_settings = StabilitySettings()
         self.visit = Visit()
         self._stages = (Stage(), Stage())
         self.bridge = Bridge(large_type=self.param.projector, width=0, height=0, margin=0)

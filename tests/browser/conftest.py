@@ -1,3 +1,4 @@
+import os
 from urllib.parse import urlsplit
 
 import pytest
@@ -5,7 +6,8 @@ from playwright.sync_api import expect
 
 from tests.browser.harness import Server, chromium
 
-PATIENCE_MS = 90_000  # The first run on a machine compiles the kernels.
+# The first run on a machine compiles the kernels.
+PATIENCE_MS = int(os.environ.get("CMD_EXPLORER_TEST_PATIENCE_MS", 90_000))
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -44,7 +46,7 @@ def visit(browser):
         faults.append(f"request to {url}")
 
     def open_page(server, query="", size=(1366, 768)):
-        logs.setdefault(server, lambda start=len(server.log): server.log[start:])
+        logs.setdefault(server, len(server.log))
         contexts.append(browser.new_context(viewport={"width": size[0], "height": size[1]}))
         page = contexts[-1].new_page()
         page.set_default_timeout(PATIENCE_MS)
@@ -56,9 +58,9 @@ def visit(browser):
         return page
 
     yield open_page
-    for server, new_lines in logs.items():
-        if server.process.poll() is None and "Traceback" in new_lines():
-            faults.append(new_lines())
+    faults += [
+        server.log[start:] for server, start in logs.items() if "Traceback" in server.log[start:]
+    ]
     for context in contexts:
         context.close()
     assert not faults, "\n".join(faults)

@@ -17,7 +17,7 @@ _ADDRESS = re.compile(r"http://(?:localhost|127\.0\.0\.1):\d+\S*")
 
 
 class Server:
-    """`cmd-explorer serve ARGUMENTS` on a free loopback port, or any `command` that prints a URL."""
+    """`cmd-explorer serve ARGUMENTS` on a free loopback port, or a `command` that prints a URL."""
 
     def __init__(self, *arguments, env=None, command=None):
         command = command or [
@@ -40,19 +40,19 @@ class Server:
         deadline = time.monotonic() + 240
         while not (found := _ADDRESS.search(self.log)):
             if self.process.poll() is not None or time.monotonic() > deadline:
-                log = self.log
                 self.stop()
-                raise RuntimeError(f"The server did not start:\n{log}")
+                raise RuntimeError(f"The server did not start:\n{self.log}")
             time.sleep(0.05)
         self.url = found.group()
 
     @property
     def log(self):
-        return self._log.read_text()
+        return self._log.read_text() if self._log.exists() else self._last_words
 
     def stop(self):
         self.process.kill()
         self.process.wait()
+        self._last_words = self.log
         self._folder.cleanup()
 
     def __enter__(self):
@@ -86,7 +86,7 @@ def press(page, slider, key, times=1):
 
 def choose(page, menu, option):
     page.get_by_role("combobox", name=menu).click()
-    page.get_by_role("option", name=option, exact=True).click()
+    page.get_by_role("menuitem", name=option, exact=True).click()
 
 
 def sources_with(page, *columns):
@@ -109,7 +109,8 @@ def layer(page, name, until="true"):
             const data = window.Bokeh?.documents[0]?.get_model_by_name(name)?.data
             if (!data || !({until})) return null
             const plain = cell => cell.buffer ? Array.from(cell) : cell
-            return Object.fromEntries(Object.entries(data).map(([k, v]) => [k, Array.from(v, plain)]))
+            const columns = Object.entries(data).map(([k, v]) => [k, Array.from(v, plain)])
+            return Object.fromEntries(columns)
         }}""",
         arg=name,
     ).json_value()
@@ -124,7 +125,30 @@ def screen_point(page, x, y, figure):
             if (!view?.frame.bbox.width) return null
             view.el.scrollIntoView({block: "nearest"})
             const corner = view.canvas_view.el.getBoundingClientRect()
-            return [corner.x + view.frame.x_scale.compute(x), corner.y + view.frame.y_scale.compute(y)]
+            const {x_scale, y_scale} = view.frame
+            return [corner.x + x_scale.compute(x), corner.y + y_scale.compute(y)]
         }""",
         arg=[figure, float(x), float(y)],
     ).json_value()
+
+
+def limits(page, figure):
+    """[x start, x end, y start, y end] of the figure with that Bokeh name."""
+    return page.evaluate(
+        """name => {
+            const {x_range, y_range} = Bokeh.documents[0].get_model_by_name(name)
+            return [x_range.start, x_range.end, y_range.start, y_range.end]
+        }""",
+        figure,
+    )
+
+
+def lasso(page, figure, corners):
+    """Pick the lasso tool and draw through corners given in data coordinates."""
+    page.locator(".bk-tool-icon-lasso-select").first.click()
+    first, *others = [screen_point(page, x, y, figure) for x, y in corners]
+    page.mouse.move(*first)
+    page.mouse.down()
+    for point in others:
+        page.mouse.move(*point, steps=4)
+    page.mouse.up()

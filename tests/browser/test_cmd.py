@@ -1,0 +1,94 @@
+import numpy as np
+from numpy.testing import assert_allclose
+from playwright.sync_api import expect
+
+from explorer import quadtree_features
+from explorer.catalogs.samples import sample_collection
+from tests.browser.harness import choose, lasso, layer, limits, press, screen_point
+
+NGC_104 = sample_collection().cmds["NGC 104"]
+
+
+def test_opens_on_every_star_at_depth_three(visit, server):
+    page = visit(server)
+    splits = layer(page, "cmd.splits", "data.level.length == 7 && data.error[0] > 0")
+    assert_allclose(splits["median"], quadtree_features(NGC_104.color, NGC_104.mag))
+    assert layer(page, "cmd.labels")["text"] == list("1233233")
+    expect(page.get_by_role("heading", name="NGC 104 (simulated)")).to_be_visible()
+    expect(page.get_by_text("100,000 simulated stars")).to_be_visible()
+    top, bottom = (screen_point(page, 1, mag, "cmd")[1] for mag in (13, 23))
+    assert top < bottom
+
+    page.mouse.move(*screen_point(page, splits["median"][0], 15, "cmd"))
+    tooltip = page.locator(".bk-tooltip-content", has_text="Sampling error")
+    expect(tooltip).to_contain_text(f"{splits['median'][0]:.4f} mag")
+    expect(tooltip).to_contain_text("100,000")
+    expect(tooltip).to_contain_text("±")
+
+
+def test_sliders_move_the_splits_and_not_the_axes(visit, server):
+    page = visit(server)
+    clean = np.array(layer(page, "cmd.splits", "data.level.length == 7")["median"])
+    page.mouse.move(*screen_point(page, 0.8, 18, "cmd"))
+    before = limits(page, "cmd")
+    page.mouse.wheel(0, -200)
+    expect(page.get_by_text("outside the view")).to_be_visible()
+    zoomed = limits(page, "cmd")
+    assert zoomed != before
+
+    press(page, "Reddening", "ArrowRight", 10)
+    layer(page, "cmd.arrow", "data.text[0] == 'E(B−V) = 0.10'")
+    moved = layer(page, "cmd.splits", f"data.median[0] > {clean[0] + 0.1}")
+    assert_allclose(moved["median"] - clean, [0.106, 0.279, 0.106, 0.106, 0.279, 0.106, 0.106])
+    assert_allclose(layer(page, "cmd.ghosts")["x0"][0], clean[0])
+
+    press(page, "Contamination", "ArrowRight", 5)
+    layer(page, "cmd.splits", "data.n_stars[0] == 105000")
+    assert layer(page, "cmd.contaminants")["x"]
+    press(page, "Patchy dust", "ArrowRight", 4)
+    press(page, "Photometric error", "ArrowRight", 4)
+    press(page, "Depth", "End")
+    layer(page, "cmd.splits", "data.level.length == 511")
+    page.get_by_role("button", name="Reset", exact=True).click()
+    layer(page, "cmd.ghosts", "data.x0.length == 0")
+    assert layer(page, "cmd.splits")["median"][0] == clean[0]
+    assert limits(page, "cmd") == zoomed
+
+
+def test_splits_on_few_real_stars_are_faded(visit, globular_server):
+    page = visit(globular_server)
+    choose(page, "Cluster", "E 3")
+    press(page, "Depth", "End")
+    splits = layer(page, "cmd.splits", "data.level.length == 511 && data.n_stars[0] < 2000")
+    assert ((np.array(splits["alpha"]) < 1) == (np.array(splits["n_stars"]) < 16)).all()
+    expect(page.get_by_text("are faded")).to_be_visible()
+
+
+def test_zooming_in_resolves_stars_that_can_be_hovered(visit, server):
+    page = visit(server)
+    layer(page, "cmd.splits", "data.level.length == 7")
+    page.mouse.move(*screen_point(page, 0.72, 16, "cmd"))
+    for _ in range(14):
+        page.mouse.wheel(0, -400)
+    layer(page, "cmd.density", "data.image[0].every(shade => shade == 0)")
+    stars = layer(page, "cmd.members")
+    middle = np.argmin(np.abs(np.array(stars["y"]) - np.mean(limits(page, "cmd")[2:])))
+    page.mouse.move(*screen_point(page, stars["x"][middle], stars["y"][middle], "cmd"))
+    expect(page.locator(".bk-tooltip-content", has_text="Magnitude")).to_be_visible()
+
+
+def test_cells_regions_and_a_second_cluster(visit, server):
+    page = visit(server)
+    layer(page, "cmd.splits", "data.level.length == 7")
+    page.mouse.click(*screen_point(page, 2.5, 25, "cmd"))
+    expect(page.get_by_text("Cell RRR holds 12,")).to_be_visible()
+
+    lasso(page, "cmd", [(0.15, 12), (2.5, 12), (2.5, 18), (0.15, 18)])
+    kept = layer(page, "cmd.splits", "data.n_stars[0] < 100000")["n_stars"][0]
+    assert np.sum(NGC_104.mag < 17.8) < kept < np.sum(NGC_104.mag < 18.2)
+    page.get_by_role("button", name="Undo last region").click()
+    layer(page, "cmd.splits", "data.n_stars[0] == 100000")
+
+    choose(page, "Compare with", "NGC 288")
+    other = layer(page, "compared.splits", "data.level.length == 7")
+    assert other["n_stars"][0] == len(sample_collection().cmds["NGC 288"])

@@ -1,0 +1,51 @@
+import numpy as np
+from numpy.testing import assert_allclose
+from playwright.sync_api import expect
+
+from tests.browser.harness import choose, lasso, layer, open_tab, press, screen_point, sources_with
+
+
+def test_robustness_follows_the_sliders(visit, globular_server):
+    page = visit(globular_server)
+    open_tab(page, "Robustness")
+    light, heavy = (
+        layer(page, f"color.{percent}% contamination", "data.clean?.length == 5")
+        for percent in (1, 20)
+    )
+    shifts = [np.abs(np.subtract(case["median"], case["clean"])).mean() for case in (light, heavy)]
+    assert 0 < 5 * shifts[0] < shifts[1]
+    assert heavy["marker"] == ["circle", *["triangle"] * 4]
+    assert min(heavy["sampling_error"]) > 0
+
+    press(page, "Reddening", "ArrowRight", 10)
+    now = layer(page, "mag.Your sliders", "data.median[0] - data.clean[0] > 0.27")
+    assert_allclose(np.subtract(now["median"], now["clean"]), 0.274)
+    expect(page.get_by_role("cell", name="14.3%")).to_be_visible()
+    assert sources_with(page, "strength", "shift")
+
+
+def test_the_map_draws_every_cluster_and_opens_one(visit, globular_server):
+    page = visit(globular_server)
+    open_tab(page, "Map")
+    expect(page.get_by_text("71 clusters; 71 drawn as CMDs")).to_be_visible()
+    expect(page.get_by_text("chance would keep 7%")).to_be_visible()
+    choose(page, "Colour by", "(m−M)V")
+    expect(page.get_by_role("columnheader", name="(m−M)V")).to_be_visible()
+    page.wait_for_timeout(1000)  # for the thumbnails to settle into the plot's real size
+    (dots,) = sources_with(page, "cluster", "x", "y", "value")
+    assert min(dots["value"]) > 12
+    row = dots["cluster"].index("NGC 288")
+    page.mouse.click(*screen_point(page, dots["x"][row], dots["y"][row], "map"))
+    expect(page.get_by_role("tab", name="CMD")).to_have_attribute("aria-selected", "true")
+    layer(page, "cmd.splits", "data.n_stars[0] == 8054")
+
+
+def test_clusters_lassoed_on_the_map_are_marked_in_regression(visit, server):
+    page = visit(server)
+    open_tab(page, "Map")
+    expect(page.get_by_text("56 drawn as CMDs")).to_be_visible()
+    lasso(page, "map", [(-0.05, -0.05), (0.5, -0.05), (0.5, 1.05), (-0.05, 1.05)])
+    expect(page.get_by_text("Marked, here and in Regression")).to_be_visible()
+    open_tab(page, "Regression")
+    sizes = sources_with(page, "cluster", "true", "predicted", "size")[0]["size"]
+    assert 0 < sizes.count(max(sizes)) < 56

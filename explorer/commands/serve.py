@@ -24,13 +24,19 @@ def run(
     """Open the dashboard, on your own files or on the simulated samples."""
     from explorer.catalogs.collection import read_collection
     from explorer.catalogs.samples import sample_collection
+    from explorer.catalogs.stability_folder import is_results, read_results
     from explorer.views.server import serve
     from explorer.views.state import Launch
 
     if labels and not paths:
         raise InputError("--labels needs the PATH of the clusters that they describe.")
+    results = [path for path in paths or [] if is_results(path)]
+    catalogues = [path for path in paths or [] if path not in results]
+    if len(results) > 1:
+        raise InputError("Only one folder of stability results can be opened at a time.")
     collections = [sample_collection()]
-    if paths:
-        collections.insert(0, read_collection(paths, labels, options))
+    if catalogues:
+        collections.insert(0, read_collection(catalogues, labels, options))
         report(collections[0])
-    serve(Launch(collections), port, open_browser=not no_browser)
+    launch = Launch(collections, read_results(results[0]) if results else None)
+    serve(launch, port, open_browser=not no_browser)

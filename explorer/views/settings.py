@@ -2,6 +2,7 @@
 
 import param
 
+from explorer.core.isochrones import FEH_RANGE, LOG_AGE_RANGE
 from explorer.core.perturb import SOURCES, Perturbation
 
 TABS = ("CMD", "Robustness", "Map", "Regression", "Stability", "Data")
@@ -84,6 +85,29 @@ class Settings(param.Parameterized):
     )
 
     model_depth = _depth("Levels of splits that the linear model sees.", 6)
+
+    isochrone = param.Boolean(
+        False, label="Draw the isochrone", doc="A PARSEC model of stars of one age and composition."
+    )
+    isochrone_follows = param.Boolean(
+        True, label="Follow the estimate", doc="Moving one of the four sliders below takes over."
+    )
+    log_age = param.Number(
+        10.1, bounds=LOG_AGE_RANGE, step=0.01, label="Age", doc="The isochrone's log10(age / year)."
+    )
+    feh = param.Number(
+        0.0, bounds=FEH_RANGE, step=0.01, label="Metallicity", doc="The isochrone's [Fe/H], in dex."
+    )
+    dm = param.Number(
+        10.0, bounds=(0, 25), step=0.02, label="Distance", doc="True distance modulus, in mag."
+    )
+    ebv = param.Number(
+        0.0,
+        bounds=(0, 3),
+        step=0.005,
+        label="Dust",
+        doc="The isochrone's reddening E(B−V), in mag.",
+    )
 
     def perturbation(self) -> Perturbation:
         strengths = {name: getattr(self, name) for name in PERTURBATIONS}

@@ -45,7 +45,7 @@ def visit(browser):
             return
         faults.append(f"request to {url}")
 
-    def open_page(server, query="", size=(1366, 768)):
+    def open_page(server, query="", size=(1366, 768), until_drawn=True):
         logs.setdefault(server, len(server.log))
         contexts.append(browser.new_context(viewport={"width": size[0], "height": size[1]}))
         page = contexts[-1].new_page()
@@ -55,6 +55,9 @@ def visit(browser):
         page.on("request", lambda request: check_address(request.url))
         page.on("websocket", lambda socket: check_address(socket.url))
         page.goto(f"{server.url}?{query}" if query else server.url)
+        if until_drawn:
+            page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
+            page.evaluate("document.fonts.ready")
         return page
 
     yield open_page

@@ -11,7 +11,7 @@ from explorer import quadtree_features
 def catalogue(tmp_path):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(
-        rng.normal([18, 17, 16], 0.3, (101, 3)).round(3), columns=["B", "V", "other"]
+        rng.normal([18, 17, 16], 0.3, (101, 3)).round(3), columns=["F606W", "F814W", "other"]
     )
     table.to_csv(tmp_path / "M 4.csv", index=False)
     return tmp_path / "M 4.csv", table
@@ -28,9 +28,11 @@ def test_ngc_288_gives_its_seven_known_medians(cli, real_data):
 
 def test_a_third_axis_is_split_third(cli, catalogue):
     path, stars = catalogue
-    result = cli("features", path, "--color", "B-V", "--mag", "V", "--axis", "V-other")
+    result = cli(
+        "features", path, "--color", "F606W-F814W", "--mag", "F814W", "--axis", "F814W-other"
+    )
     row = pd.read_csv(io.StringIO(result.out)).iloc[0]
-    axes = (stars.B - stars.V).round(6), stars.V, (stars.V - stars.other).round(6)
+    axes = (stars.F606W - stars.F814W).round(6), stars.F814W, (stars.F814W - stars.other).round(6)
     assert row["cluster"] == "M 4"
     assert list(row.iloc[2:]) == pytest.approx(quadtree_features(*axes))
 

@@ -44,7 +44,7 @@ def stars_from(
 
     Cuts are written as `Cut.parse` reads them. One whose column is absent is noted and left out.
     """
-    notes: list[str] = []
+    notes = list(table.attrs.get("notes", ()))
     ids = _chosen(table, id_column, default_id(table))
     names = _chosen(table, name_column, default_names(table))
     present = _present_cuts(table, cuts or _APOGEE_CUTS, notes)

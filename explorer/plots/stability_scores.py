@@ -13,6 +13,7 @@ from explorer.core.stability.results import Results
 from explorer.plots.palette import BLUE, GREY, ORANGE, RED
 from explorer.plots.stability_stars import (
     BLUES,
+    INK,
     Look,
     common_names,
     heat_map,
@@ -51,7 +52,8 @@ def every_figure(results: Results) -> Iterator[tuple[str, Any]]:
 def sweep_curve(results: Results, column: str, legend: bool = False) -> hv.Overlay:
     """ARI against one cut's threshold, with star counts and the control bands.
 
-    The last layer holds every point of the cut, in the order of the sweep table.
+    A threshold that leaves the reference's own stars has an ARI of 1 by definition, so it is grey
+    and the line passes it by.
     """
     cut = next(cut for cut in results.design.cuts if cut.column == column and cut.grid)
     rows = results.sweep[results.sweep["parameter"] == column]
@@ -67,23 +69,21 @@ def sweep_curve(results: Results, column: str, legend: bool = False) -> hv.Overl
         layers.append(
             _band(*banded[["value", "control_low", "control_high"]].T.values, random_name)
         )
-    skipped = rows["reason"] != ""
+    skipped, same = rows["reason"] != "", rows["verdict"] == chance.SAME_STARS
     points = rows.assign(
         y=rows["ari"].mask(skipped, 0),
-        color=np.select([skipped, rows["verdict"] == chance.MATTERS], [GREY, RED], BLUE),
+        color=np.select([skipped | same, rows["verdict"] == chance.MATTERS], [GREY, RED], BLUE),
         status=rows["reason"] + rows["verdict"],
     )
-    counts = rows["n_stars"].map("{:,}".format) + np.where(skipped, "\ntoo few", "")
+    counts = rows["n_stars"].astype(str) + np.where(skipped, "\ntoo few", "")
     tooltips = [("Cut", "@cut"), ("Stars", "@n_stars"), ("ARI", "@ari{0.000}"), ("", "@status")]
     layers += [
         hv.VLine(cut.default).opts(color=GREY, line_dash="dotted", line_width=1),
-        hv.Curve(rows, "value", "ari", label=curve_name).opts(color=BLUE),
+        hv.Curve(rows[~same], "value", "ari", label=curve_name).opts(color=BLUE),
         hv.Labels((rows["value"], np.full(len(rows), 1.11), counts), ["value", "ari"], "text").opts(
             text_color=GREY, text_font_size="9pt"
         ),
-        hv.Points(points, ["value", "y"]).opts(
-            color="color", size=11, tools=["tap"], hover_tooltips=tooltips, nonselection_alpha=1
-        ),
+        hv.Points(points, ["value", "y"]).opts(color="color", size=11, hover_tooltips=tooltips),
     ]
     rule = f"within … of {cut.centre:g}" if cut.rule == "within" else f"{cut.rule} …"
     return study_frame(
@@ -93,6 +93,7 @@ def sweep_curve(results: Results, column: str, legend: bool = False) -> hv.Overl
         ylabel="ARI with the reference",
         xlim=span,
         ylim=(lowest - 0.05, 1.2),
+        xticks=[(value, f"{value:g}") for value in rows["value"]],
         yticks=[0, 0.2, 0.4, 0.6, 0.8, 1],
         show_legend=legend,
         legend_position="bottom_left",
@@ -180,7 +181,7 @@ def _grid(
     numbers = hv.Labels((x, y, texts), vdims="text")
     return study_frame(
         cells.opts(cmap=list(BLUES[:5]), clim=(0, 1))
-        * numbers.opts(text_color="#10202f", text_font_size="9pt"),
+        * numbers.opts(text_color=INK, text_font_size="9pt"),
         results,
         xticks=list(enumerate(map(str, values.columns))),
         yticks=list(enumerate(map(str, values.index))),

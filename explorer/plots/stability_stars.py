@@ -15,6 +15,7 @@ from explorer.plots.style import framed
 
 TSNE_AXES = ("t-SNE 1", "t-SNE 2")
 BLUES = ("#f3f7fb", "#dbe9f6", "#bad6eb", "#89bedc", "#539ecd", "#2b7bba", "#0b559f", "#08306b")
+INK = "#10202f"  # for text on a pale ground of our own, in either theme
 
 _PIXELS = 300
 
@@ -52,33 +53,26 @@ def axis_names(results: Results) -> list[str]:
 
 def star_plane(results: Results, look: Look) -> Any:
     """Every training star, in t-SNE or in two features."""
-    stars = _placed(results, look)
-    stars["alpha"] = np.where(stars["cluster"] == (look.highlight or stars["cluster"]), 0.8, 0.08)
+    everyone = _placed(results, look)
+    picked = everyone["cluster"] == (look.highlight or everyone["cluster"])
+    stars, size = everyone[picked], float(np.clip(200 / np.sqrt(len(everyone) + 1), 2, 7))
+    style: dict[str, Any] = {"color": "color"}
     if look.color_by == "local stability":
         style = {"color": "local_stability", "cmap": list(SEQUENTIAL), "clim": (0, 1)}
         style |= {"colorbar": True, "clabel": "Local stability"}
     elif look.color_by == "known name":
-        stars["group"] = common_names(stars["known_name"], len(CATEGORIES))
-        stars = stars.sort_values("group", key=lambda group: group != "other", kind="stable")
-        colors = dict(
-            zip(
-                stars["group"].value_counts().index.drop("other", errors="ignore"),
-                CATEGORIES,
-                strict=False,
-            )
-        )
-        style = {"color": "group", "cmap": colors | {"other": GREY}}
+        groups = common_names(results.labels["known_name"], len(CATEGORIES))
+        names = groups[groups != "other"].value_counts().index
+        colors = dict(zip(names, CATEGORIES, strict=False)) | {"other": GREY}
+        stars = stars.assign(group=groups[stars.index]).sort_values("group", ascending=False)
+        style = {"color": "group", "cmap": colors}
     else:
-        stars["color"] = stars["cluster"].map(look.color)
-        style = {"color": "color"}
-    figure = _points(stars).opts(alpha="alpha", **style)
-    if look.color_by == "cluster" and len(stars):
-        middles = stars.groupby("cluster", as_index=False)[["x", "y"]].median()
-        discs = hv.Points(middles, ["x", "y"], []).opts(size=19, color="white", line_color=GREY)
-        numbers = hv.Labels(middles.astype({"cluster": str}), ["x", "y"], "cluster")
-        figure = figure * discs * numbers.opts(text_color="#16283f", text_font_size="9pt")
+        stars = stars.assign(color=stars["cluster"].map(look.color))
+    layers = [_faint(everyone[~picked], size), _points(stars).opts(size=size, alpha=0.8, **style)]
+    if look.color_by == "cluster":
+        layers += _numbers(stars.groupby("cluster", as_index=False)[["x", "y"]].median())
     legend = {"show_legend": look.color_by == "known name", "legend_position": "right"}
-    return study_frame(figure, results, xlabel=look.x, ylabel=look.y, **legend)
+    return study_frame(_overlay(layers), results, xlabel=look.x, ylabel=look.y, **legend)
 
 
 def moved_stars(results: Results, cut: str, look: Look) -> Any:
@@ -86,22 +80,21 @@ def moved_stars(results: Results, cut: str, look: Look) -> Any:
     stars = _placed(results, look)
     after = results.sweep_labels[cut][stars.index]
     moved = (after > 0) & (after != stars["cluster"])
-    stayed = hv.Points(stars[~moved & (after > 0)], ["x", "y"], [], label="Same cluster")
-    removed = hv.Points(stars[after == 0], ["x", "y"], [], label="Removed by the cut")
     movers = stars.assign(new_cluster=after, color=after.map(look.color))[moved]
     layers = [
-        stayed.opts(color=GREY, alpha=0.25, size=3),
-        removed.opts(color=GREY, alpha=0.7, size=5, marker="x"),
-        _points(movers).relabel("Changed cluster").opts(color="color", size=6),
+        _faint(stars[~moved & (after > 0)], 3).relabel("Same cluster"),
+        _faint(stars[after == 0], 4).relabel("Removed").opts(alpha=0.8, marker="square"),
+        _points(movers).relabel("Moved").opts(color="color", size=6),
     ]
-    figure = hv.Overlay([layer for layer in layers if len(layer)] or layers[:1])
-    return study_frame(figure, results, xlabel=look.x, ylabel=look.y, legend_position="bottom")
+    return study_frame(
+        _overlay(layers), results, xlabel=look.x, ylabel=look.y, legend_position="bottom_left"
+    )
 
 
 def consensus_blocks(results: Results) -> pd.DataFrame:
     """The numbers in the heat map: C, averaged over blocks of stars."""
     positions = results.labels["heat_map_position"].to_numpy()
-    return pd.DataFrame(consensus_image(results.runs.to_numpy().T, positions, _PIXELS))
+    return pd.DataFrame(consensus_image(results.runs.to_numpy().T, positions, _PIXELS).clip(0, 1))
 
 
 def heat_map(results: Results, look: Look) -> Any:
@@ -118,7 +111,7 @@ def heat_map(results: Results, look: Look) -> Any:
     ]
     ticks = list(zip((starts + ends) / 2, map(str, clusters["cluster"]), strict=True))
     return study_frame(
-        image * hv.Path(outlines, vdims="color").opts(color="color", line_width=2.5),
+        image * hv.Contours(outlines, vdims="color").opts(color="color", line_width=2.5),
         results,
         xlabel="Stars, by cluster",
         ylabel="Stars, by cluster",
@@ -135,18 +128,20 @@ def profiles(results: Results, look: Look) -> Any:
     """One line for each cluster, through its median in every feature."""
     table, features = results.profiles(), list(results.abundances)
     table["x"] = table["feature"].map(features.index)
-    table["color"] = table["cluster"].map(look.color)
-    table["alpha"] = np.where(table["cluster"] == (look.highlight or table["cluster"]), 1, 0.15)
+    picked = table["cluster"] == (look.highlight or table["cluster"])
+    table["color"] = table["cluster"].map(look.color).where(picked, f"{GREY}50")
     lines = [
-        {"x": rows["x"], "offset": rows["offset"], "color": color, "alpha": alpha}
-        for (_, color, alpha), rows in table.groupby(["cluster", "color", "alpha"])
+        {"x": rows["x"].to_numpy(), "y": rows["offset"].to_numpy(), "color": color}
+        for (_, color), rows in table.groupby(["cluster", "color"])
     ]
-    style = {"color": "color", "alpha": "alpha"}
-    paths = hv.Path(lines, ["x", "offset"], ["color", "alpha"]).opts(line_width=2, **style)
+    paths = hv.Contours(lines, vdims="color").opts(color="color", line_width=2)
     tooltips = [("Cluster", "@cluster"), ("Feature", "@feature"), ("Median", "@median{0.000}")]
-    dots = hv.Points(table, ["x", "offset"]).opts(size=6, hover_tooltips=tooltips, **style)
+    dots = hv.Points(table, ["x", "offset"]).opts(color="color", size=6, hover_tooltips=tooltips)
+    # Each line is numbered where it is farthest from the crowd.
+    measured = table[picked].dropna(subset="offset")
+    peaks = measured.loc[measured["offset"].abs().groupby(measured["cluster"]).idxmax()]
     return study_frame(
-        paths * dots,
+        _overlay([paths, dots, *_numbers(peaks.assign(y=peaks["offset"]))]),
         results,
         xlabel="",
         ylabel="Median − overall median (σ)",
@@ -174,5 +169,19 @@ def _points(stars: pd.DataFrame) -> hv.Points:
     tooltips = [("Star", "@id"), ("Known as", "@known_name"), ("Cluster", "@cluster")]
     tooltips += [("Moves to", "@new_cluster")] * ("new_cluster" in stars)
     tooltips += [("Local stability", "@local_stability{0.00}")]
-    size = float(np.clip(200 / np.sqrt(len(stars) + 1), 2, 7))
-    return hv.Points(stars, ["x", "y"]).opts(size=size, hover_tooltips=tooltips)
+    return hv.Points(stars, ["x", "y"]).opts(hover_tooltips=tooltips)
+
+
+def _faint(stars: pd.DataFrame, size: float) -> hv.Points:
+    return hv.Points(stars, ["x", "y"], []).opts(color=GREY, alpha=0.25, size=size)
+
+
+def _numbers(places: pd.DataFrame) -> list[Any]:
+    """Cluster numbers on discs, so that colour is never the only clue."""
+    discs = hv.Points(places, ["x", "y"], []).opts(size=17, color="white", line_color=GREY)
+    numbers = hv.Labels(places.astype({"cluster": str}), ["x", "y"], "cluster")
+    return [discs, numbers.opts(text_color=INK, text_font_size="9pt")]
+
+
+def _overlay(layers: list[Any]) -> hv.Overlay:
+    return hv.Overlay([layer for layer in layers if len(layer)] or layers[:1])

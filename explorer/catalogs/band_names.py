@@ -19,7 +19,7 @@ _SYSTEMS = {
     "stromgren": "stromgren_",
 }
 _DECOR = "|".join(_SYSTEMS) + (
-    r"|phot|mean|psf|magnitude|mags?|band|vega|apparent|app|e?dr[23]|2mass|tmass|johnson"
+    r"|phot|mean|psf|auto|magnitude|mags?|band|vega|apparent|app|e?dr[23]|2mass|tmass|johnson"
     r"|acs|wfc3?|uvis|hst|m(?=f\d)"
 )
 _FILTER = r"(f\d{3,4}(?:w|lp|m)|g?[br]p|ks|[ubvrigzyjhk])"
@@ -112,6 +112,8 @@ def _spellings(name: str) -> list[Letters]:
     text = names.compact(name)
     if re.fullmatch(r"(?i)[jhk]_m", name):  # 2MASS
         text = text[0]
+    elif re.fullmatch(r"m_?[UBVRIJHK]", name):  # with a capital M it would be absolute
+        text = text[1]
     # B/V is a ratio, and Vr a radial velocity.
     if len(text) > _LONGEST_NAME or re.search(r"[/^*]|^V_?r$", name):
         return []

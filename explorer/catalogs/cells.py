@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.catalogs.names import is_identifier, is_membership
+from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)")
@@ -20,7 +21,7 @@ _MISSING = re.compile(
 _TRAILER = re.compile(r"\s*(?:mag|dex|%|:|(?:±|\+/-)\s*[\d.,]+|(?<=\d)\(\d+\))$")
 _NEAR_NUMBER = re.compile(r"\(\d*[.,]\d+\)|[<>]?[+-]?\d*[.,]\d+(?: [A-Za-z/]+)?")
 _MARKED = re.compile(r"[+-]?(?P<head>[\d., ]*?)(?P<mark>[.,])(?P<tail>\d+(?:[eE][+-]?\d+)?)")
-_TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_TRUTHS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{mark} ']\d{{3}})+(?:[{decimal}]\d*)?")
     for mark, decimal in (",.", ".,")
@@ -55,6 +56,11 @@ def to_number(cell: str, decimal: str = ".") -> float | None:
         text = re.sub(f"[{mark} ']", "", text)
     text = re.sub(r"(?<=\d)d(?=[+-]\d)", "e", text.replace(",", "."))  # Fortran's exponent
     return float(text) if _NUMBER.fullmatch(text) else None
+
+
+def is_measurement(cell: str) -> bool:
+    """Whether a cell is meant as a number, even one that cannot be used, such as <0.5."""
+    return to_number(cell) is not None or bool(_NEAR_NUMBER.fullmatch(cell))
 
 
 def decimal_mark(cells: list[str], default: str | None = None) -> str:
@@ -132,7 +138,7 @@ def _as_numbers(column: pd.Series, decimal: str | None) -> tuple[pd.Series, pd.S
     sample = [cell for cell in filled.iloc[:: len(filled) // 100 + 1] if not is_missing(cell)]
     if sample and all(cell.lower() in _TRUTHS for cell in sample):
         return column.str.lower().map(_TRUTHS), no_rejects
-    n_numbers = sum(to_number(c) is not None or bool(_NEAR_NUMBER.fullmatch(c)) for c in sample)
+    n_numbers = sum(map(is_measurement, sample))
     if 2 * n_numbers < len(sample) or any(re.fullmatch(r"\d{16,}", cell) for cell in sample):
         return column, no_rejects
     decimal = decimal_mark(sample, decimal)
@@ -161,13 +167,20 @@ def _without_sentinels(column: pd.Series, may_be_percent: bool) -> pd.Series:
             suspect |= (size >= 0.99 * power) & (size < power)
     if not suspect.any():
         return column
-    largest_other = np.fmax.reduce(np.where(suspect, 0, size), initial=0.0)
     candidates = pd.unique(values[suspect])
     candidates = candidates[np.isin(np.abs(candidates).astype(np.float32), _NINES)]
+    others = values[~suspect & ~np.isnan(values)] if len(candidates) else candidates
     sentinels = [
         value
         for value in candidates
-        if not (may_be_percent and 0 < value < 100)
-        and (abs(value) > 2.5 * largest_other or _NEVER_MEASURED.fullmatch(f"{value:.7g}"))
+        if not (may_be_percent and 0 < value < 100) and _is_sentinel(value, values, others)
     ]
     return column.mask(np.isin(values, sentinels)) if sentinels else column
+
+
+def _is_sentinel(nines: float, values: Floats, others: Floats) -> bool:
+    if np.isinf(nines) or _NEVER_MEASURED.fullmatch(f"{nines:.7g}") or not len(others):
+        return True
+    is_far_out = abs(nines) > 2.5 * np.abs(others).max() or nines < 0 <= others.min()
+    is_alone = np.abs(others - nines).min() > 0.1 * abs(nines)
+    return bool(is_far_out or (is_alone and np.count_nonzero(values == nines) > 2))

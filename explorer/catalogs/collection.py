@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from explorer.catalogs import archives
+from explorer.catalogs import archives, limits
 from explorer.catalogs.labels import with_labels
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.photometry import read_cmds, why_empty
@@ -78,6 +78,7 @@ class _Reader:
         self.options, self.labels = options, labels
         self.found: list[tuple[Source, CMD]] = []
         self.notes: list[str] = []
+        self.n_packed_rows = 0
 
     def add(self, source: Source, is_alone: bool) -> None:
         if survey := archives.locate(source):
@@ -93,6 +94,9 @@ class _Reader:
                     if not self._takes_as_labels(file):
                         self._add_file(file)
                 except UnreadableError as error:
+                    # One small zip could otherwise keep the reader busy for hours.
+                    if isinstance(file, Zipped) and isinstance(error.__cause__, limits.LimitError):
+                        raise
                     errors.append(error)
                     self.notes.append(f"Left out {short_name(file)}: {error.cause}")
             if len(self.found) == n_before:
@@ -102,6 +106,9 @@ class _Reader:
     def _add_file(self, file: Source) -> None:
         for cmd in read_cmds(file, self.options):
             self.found.append((file, cmd))
+            if isinstance(file, Upload | Zipped):
+                self.n_packed_rows += cmd.provenance.n_rows
+                limits.refuse_above(limits.MAX_ROWS, self.n_packed_rows, "rows in all")
             self.notes += [f"{short_name(file)}: {note}." for note in cmd.provenance.notes]
 
     def _takes_as_labels(self, file: Source) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from explorer.catalogs import limits
+from explorer.catalogs.band_names import is_familiar
 from explorer.catalogs.header import Header, Row, find_header, is_data, is_number, is_word
 from explorer.core.errors import InputError
 
@@ -16,6 +17,7 @@ COMMENT = r"[ \t]*\"?#(?!N/A|VALUE!|DIV/0|REF!|NUM!|NAME\?)"
 WORD = re.compile(r'"[^"]*"|\S+')
 _DESIGNATION = re.compile(r"(?<!\S)([A-Za-z]+ \d+[A-Za-z]?|\w+ [A-Z][a-z]{2})(?!\S)")
 GLUE = "\ue000"  # stands for the space in "NGC 104" while a row is split
+_NUMBERS = re.compile(r"\d[.,]\d|\d[ \t;|]+[-+]?\d")  # what prose seldom has
 _HEAD_ROWS = 120
 
 
@@ -36,6 +38,32 @@ class Layout:
         return [row.cells for row in self.rows[self.header.start :] if not row.is_comment]
 
 
+def unwrap_names(text: str) -> str:
+    """Put back on one line the column names that were wrapped inside a spreadsheet's cells."""
+    head = text[:5_000]
+    quoted = r'(?m)(?:^|(?<=[,;\t]))"[^"]{0,200}"(?=[,;\t\n])'
+    unwrapped = re.sub(quoted, lambda match: match[0].replace("\n", " "), head)
+    return text if unwrapped == head else unwrapped + text[len(head) :]
+
+
+def refuse_second_table(body: str, layout: Layout) -> None:
+    """Names that come again are harmless, unless they differ or have a title of their own."""
+    title_end = None
+    for match in re.finditer(r"\n(?![^\n]*\d[.,]\d)([^\n]*[A-Za-z][^\n]*)", body):
+        row = split_row(match[1], layout.delimiter)
+        words = [cell for cell in row.cells if cell]
+        n_familiar = sum(map(is_familiar, words))
+        if n_familiar > 1 and (not row.is_comment or len(words) == layout.header.width):
+            has_title = title_end and not body[title_end : match.start()].strip("\n\t ,;")
+            if has_title or words != [name for name in layout.header.names or () if name]:
+                raise InputError(
+                    f"a second table begins at {match[1].strip()[:60]!r}; "
+                    "save each in a file of its own."
+                )
+        elif not row.is_comment and len(words) < layout.header.width:
+            title_end = match.end()
+
+
 def find_layout(text: str) -> Layout:
     lines = list(islice(_opening_lines(text), 5_000))
     layout = _choose_layout([line for _, line in lines])
@@ -49,7 +77,7 @@ def _opening_lines(text: str) -> Iterator[tuple[int, str]]:
         limits.refuse_above(limits.MAX_LINE_LENGTH, match.end() - match.start(), "bytes in a line")
         if match[0].strip(" \t,;"):
             yield match.start(), match[0]
-            n_rows += not re.match(COMMENT, match[0])
+            n_rows += not re.match(COMMENT, match[0]) and bool(_NUMBERS.search(match[0]))
             if n_rows == _HEAD_ROWS:
                 return
 
@@ -65,7 +93,7 @@ def split_line(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _row(line: str, delimiter: str) -> Row:
+def split_row(line: str, delimiter: str) -> Row:
     if not re.match(COMMENT, line):
         return Row(split_line(line, delimiter))
     cells = split_line(line, delimiter)
@@ -84,7 +112,7 @@ def _choose_layout(lines: list[str]) -> Layout:
         if delimiter != SPACES and delimiter not in closing:
             continue
         spaced = delimiter == SPACES
-        rows = [_row(line, delimiter) for line in lines]
+        rows = [split_row(line, delimiter) for line in lines]
         limits.check_shape(0, len(rows[-1].cells) if rows else 0)
         header = find_header(rows, spaced)
         if header and (header.width > 1 or spaced):
@@ -97,7 +125,7 @@ def _choose_layout(lines: list[str]) -> Layout:
     if named:
         return named[0]
     if any(_DESIGNATION.search(line) for line in lines[-20:] if not re.match(COMMENT, line)):
-        rows = [_row(glue(line), SPACES) for line in lines]
+        rows = [split_row(glue(line), SPACES) for line in lines]
         if (header := find_header(rows, spaced=True)) and header.names and header.width > 1:
             return Layout(SPACES, header, rows, glued=True)
     best = max(layouts, key=lambda layout: round(_numeric_share(layout), 1))
@@ -121,7 +149,7 @@ def end_of_data(text: str, start: int, layout: Layout) -> tuple[int, int]:
     for _ in range(200):
         begin = max(start, text.rfind("\n", start, end) + 1)
         line = text[begin:end][: limits.MAX_LINE_LENGTH]
-        row = _row(glue(line) if layout.glued else line, layout.delimiter)
+        row = split_row(glue(line) if layout.glued else line, layout.delimiter)
         if begin == start or (not row.is_comment and is_data(row.cells, header.numeric)):
             return end, n_footer
         n_footer += not row.is_comment and any(map(is_word, row.cells))

@@ -27,6 +27,7 @@ _ASTROPY_TEXT = {
     "sextractor": r"\A# +1 [A-Z_]+ .*\n# +\d+ [A-Z_]+",
     "ipac": r"\A(?:\\.*\n|\s*\n)*\|.*\|\s*\n\| *(?:char|double|int|long|real|float|[cdilrf]) *\|",
 }
+_VIZIER_RULE = r"\n-+[-;\t|, ]*\n[^#\n]"  # the dashes above a table that has rows
 _NOT_TABLES = {
     b"\xd0\xcf\x11\xe0": "it is an old Excel workbook; save it as xlsx or CSV.",
     b"\x89HDF": "it is an HDF5 file; save the table as FITS, Parquet or CSV.",
@@ -102,9 +103,11 @@ def _read_any_text(text: str, needed: Needed | None) -> Iterator[pd.DataFrame]:
         with warnings.catch_warnings(action="ignore"):
             table = ascii.read(text.rstrip().split("\n"), format=kind, guess=False)
         yield _from_astropy(table)
-    elif "\n#RESOURCE=" in head or "\n#Table" in head:  # VizieR puts several tables in one file
-        for part in text.split("\n#Table")[1:] or [text]:
-            if re.search(r"\n-+[-;\t|, ]*\n[^#\n]", part):
+    elif "\n#Table" in head and re.search(
+        _VIZIER_RULE, head
+    ):  # VizieR puts several tables in one file
+        for part in text.split("\n#Table")[1:]:
+            if re.search(_VIZIER_RULE, part):
                 yield read_text("#" + part)
     else:
         yield read_text(text, needed)

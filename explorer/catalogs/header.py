@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 
 from explorer.catalogs.band_names import is_familiar
-from explorer.catalogs.cells import is_missing, plain, to_number
+from explorer.catalogs.cells import is_measurement, is_missing, plain
 from explorer.catalogs.names import is_identifier, key
 
 _UNIT = re.compile(
@@ -18,6 +18,7 @@ _SUMMARY = re.compile(
     r"(?i)(?:grand |sub)?(?:totals?|sum|mean|average|avg|median|count|min|max|std|stdev)\W*"
 )
 _ORDINARY = re.compile(r"-?\d+\.?\d*")
+_LISTED = re.compile(r"(?i)(?:col(?:umn)?\.?)? ?\(?(\d+)[ :.)=-]+(.+)")
 _ERROR_WORDS = {"err", "error", "e", "sig", "sigma", "unc"}
 
 
@@ -40,7 +41,7 @@ class Header:
 
 @lru_cache(maxsize=4096)
 def is_number(cell: str) -> bool:
-    return bool(_ORDINARY.fullmatch(cell)) or to_number(cell) is not None
+    return bool(_ORDINARY.fullmatch(cell)) or is_measurement(cell)
 
 
 @lru_cache(maxsize=4096)
@@ -91,14 +92,20 @@ def find_header(rows: list[Row], spaced: bool = False) -> Header | None:
             candidates.append((_merit(names, rows[index]), index, names))
     if not candidates:
         full = (i for i in data if 2 * len(rows[i].cells) > width)
-        start = next(full, data[0])
-        counts_columns = rows[start].cells == [str(column) for column in range(width)]
-        return Header(None, start + counts_columns, width, numeric)
+        return Header(None, _past_numbering(rows, next(full, data[0])), width, numeric)
     # A header that is repeated further down counts from its first appearance.
     best = max(candidates)[2]
     row = next(index for _, index, names in candidates if names == best)
     start = next(i for i in range(row + 1, len(rows)) if holds_data(i) or _is_record(rows[i], best))
-    return Header(best, start, max(width, len(best)), numeric, row)
+    return Header(best, _past_numbering(rows, start), max(width, len(best)), numeric, row)
+
+
+def _past_numbering(rows: list[Row], start: int) -> int:
+    """Skip a row that only numbers the columns, if the next row shows that data look otherwise."""
+    cells = rows[start].cells
+    counts = cells in ([str(first + n) for n in range(len(cells))] for first in (0, 1))
+    below = rows[start + 1].cells if start + 1 < len(rows) else []
+    return start + (counts and not all(cell.isdecimal() for cell in below))
 
 
 def _is_record(row: Row, names: list[str]) -> bool:
@@ -139,6 +146,10 @@ def _regroup(words: list[str], typical: list[list[str]]) -> list[str]:
     """Mend a header whose words are not one to a column."""
     first = typical[0]
     words = [word.rstrip(",") for word in words]
+    if words[:1] in (["%"], ["!"], ["//"]):  # other programs' comment marks
+        words = words[1:]
+    if len(words) == len(first) + 1 and re.fullmatch(r"(?:note|comment|remark)s?", key(words[-1])):
+        return words[:-1]  # most rows have none
     if len(words) > len(first):
         text = re.sub(r"\t([(\[]\w*[)\]])(?=\t|$)", r" \1", plain("\t".join(words)))
         words = text.replace("\t-\t", "-").split("\t")
@@ -154,8 +165,19 @@ def _regroup(words: list[str], typical: list[list[str]]) -> list[str]:
     if len(angles) == 2 and len(words) + 4 == len(first):  # written as h m s and d m s
         return [w + part for w in words for part in (("", "_m", "_s") if w in angles else ("",))]
     # R and pandas write row numbers under no name.
-    if len(words) + 1 == len(first) and words and not is_identifier(words[0]):
+    if len(words) + 1 == len(first) and words:
         numbers = [int(cells[0]) for cells in typical if cells[0].isdecimal()]
         if len(numbers) == len(typical) > 2 and numbers == sorted(set(numbers)):
-            return ["", *words] if is_familiar(words[0]) and len(key(words[0])) else words
+            fits_second = first[1].isdecimal() if is_identifier(words[0]) else is_familiar(words[0])
+            return ["", *words] if fits_second else words
     return words
+
+
+def listed_names(rows: list[Row], width: int) -> list[str]:
+    """Names from comments that take a line for each column, as in "# Column 3: V"; or none."""
+    names = {}
+    for row in rows:
+        text = " ".join(row.cells).strip()
+        if row.is_comment and (match := _LISTED.fullmatch(text)):
+            names[int(match[1])] = match[2]
+    return list(names.values()) if list(names) == list(range(1, width + 1)) else []

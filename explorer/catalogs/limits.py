@@ -15,15 +15,19 @@ MAX_CLUSTERS = 50_000
 MAX_LINE_LENGTH = 200_000
 
 
+class LimitError(InputError):
+    """The input is larger than is read."""
+
+
 def refuse_above(limit: int, amount: int, what: str) -> None:
     if amount > limit:
-        raise InputError(f"it has more than {limit:,} {what}, which is the limit.")
+        raise LimitError(f"it has more than {limit:,} {what}, which is the limit.")
 
 
 def check_size(n_bytes: int, limit: int | None = None) -> None:
     limit = limit or MAX_UNPACKED_BYTES
     if n_bytes > limit:
-        raise InputError(f"it holds more than {limit / MEGABYTE:,g} MB, which is the limit.")
+        raise LimitError(f"it holds more than {limit / MEGABYTE:,g} MB, which is the limit.")
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:

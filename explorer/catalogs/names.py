@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-_REPEAT = re.compile(r" \(#\d+\)$")
+_NUMBERING = re.compile(r" \(#\d+\)$|^\d+:|(?<=\w)\(\d+\)$")  # "V (#7)", "7:V" or "V(7)"
 _CLUSTER = re.compile(r"(?:star|open|globular|host)?cluster(?:name|id)?|(?:gc|oc|cl)(?:name|id)")
 _IDENTIFIER = re.compile(
     r"(?:\w*(?:source|apogee|star|obj|object|gaia|dr\d|ps1))?(?:id|name)|source|designation"
@@ -29,8 +29,8 @@ def unique_names(names: Iterable[object]) -> list[str]:
 
 
 def compact(name: str) -> str:
-    """Only the letters and digits, without the mark of a repeated name."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", _REPEAT.sub("", name)))
+    """Only the letters and digits, without any column number."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", _NUMBERING.sub("", name)))
 
 
 @lru_cache(maxsize=4096)

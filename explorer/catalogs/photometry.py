@@ -135,9 +135,13 @@ def _side_by_side(table: pd.DataFrame, options: ReadOptions) -> Iterator[pd.Data
 def _to_cmds(table: pd.DataFrame, choice: Choice, name: str) -> list[CMD]:
     notes = [*table.attrs.get("notes", ()), *unreadable_notes(table, choice.columns)]
     notes += [
-        f"its column {column!r} is empty, so was not used"
+        f"its column {column!r} has no usable values, so was ignored"
         for column in table
-        if (is_membership(column) or is_cluster(column)) and not table[column].notna().any()
+        if (is_cluster(column) and table[column].isna().all())
+        or (
+            is_membership(column)
+            and table[[column]].select_dtypes(["number", "bool"]).isna().all(axis=None)
+        )
     ]
     axes, fates = choice.apply(table)
     roles = choice.roles | ({"cluster": choice.cluster} if choice.cluster else {})

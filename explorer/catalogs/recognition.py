@@ -241,7 +241,7 @@ class Columns:
             return UnclearError(f"the {role} is not clear", f"give {flag}, from {candidates}")
         if all(name.startswith("#") for name in self.table):
             return UnclearError(
-                f"no header names its {self.table.shape[1]} column(s)",
+                f"no header gives one name to each of its {self.table.shape[1]} column(s)",
                 "give the colour and magnitude by position, as in --color '#2' --mag '#1'",
             )
         magnitudes = [

@@ -19,9 +19,11 @@ from explorer.catalogs.dialect import (
     end_of_data,
     find_layout,
     glue,
+    refuse_second_table,
     split_line,
+    unwrap_names,
 )
-from explorer.catalogs.header import is_number
+from explorer.catalogs.header import is_number, is_word, listed_names
 from explorer.catalogs.layouts import survey_names
 from explorer.catalogs.names import is_identifier, unique_names
 from explorer.catalogs.projection import Needed, with_unread
@@ -46,12 +48,15 @@ class _Excerpt(io.TextIOBase):
 
 def read_text(text: str, needed: Needed | None = None) -> pd.DataFrame:
     """The table in a text whose lines end in a line feed."""
+    text = unwrap_names(text)
     layout = find_layout(text)
     end, n_footer = end_of_data(text, layout.start, layout)
     limits.check_shape(text.count("\n", layout.start, end), layout.header.width)
     span = range(layout.start, end)
     if layout.glued or text.find("#", layout.start, end) >= 0:
-        text = re.sub(rf"\n{COMMENT}[^\n]*", "", text[layout.start : end])
+        text = text[layout.start : end]
+        refuse_second_table(text, layout)
+        text = re.sub(rf"\n{COMMENT}[^\n]*", "", text)
         if layout.is_spaced:
             text = re.sub(r"(?m)[ \t]# [^\n\"]*$", "", text)
         text = glue(text) if layout.glued else text
@@ -74,8 +79,11 @@ class _Parser:
     def __init__(self, layout: Layout) -> None:
         self._layout, header, sample = layout, layout.header, layout.sample
         written = [name.replace(GLUE, " ") for name in header.names or ()]
-        padded = unique_names([*written, *[""] * (header.width - len(written))])
-        self.names = survey_names(padded, sample[:20])
+        blank = [""] * (header.width - len(written))
+        names = survey_names([*written, *blank], sample[:20])
+        if not any(names):
+            names = listed_names(layout.rows[: header.start], header.width) or names
+        self.names = unique_names(names)
         self._decimal = decimal_mark([cell for cells in sample[:20] for cell in cells[:100]])
         self._as_text = {
             column
@@ -92,6 +100,9 @@ class _Parser:
             layout.is_spaced and table[width - 1].isna().any()
         )
         notes = []
+        numeric = [column for column in wanted if column in header.numeric - self._as_text]
+        if is_ragged or not table[numeric].select_dtypes(exclude="number").empty:
+            refuse_second_table(text[span.start : span.stop], layout)
         if is_ragged:
             rows, misfits = _mend(text[span.start : span.stop], layout)
             if len(misfits) > 1 + len(rows) // 200:
@@ -139,7 +150,7 @@ class _Parser:
 
 def _mend(body: str, layout: Layout) -> tuple[list[list[str]], list[str]]:
     """The rows that fit the table's columns, and the lines that cannot be made to."""
-    width = layout.header.width
+    width, numeric = layout.header.width, layout.header.numeric
     rows, misfits = [], []
     if not layout.is_spaced:
         for cells in csv.reader(io.StringIO(body), delimiter=layout.delimiter):
@@ -153,7 +164,8 @@ def _mend(body: str, layout: Layout) -> tuple[list[list[str]], list[str]]:
     full = [index for index, cells in enumerate(split) if len(cells) == width]
     for index, (line, cells) in enumerate(zip(lines, split, strict=True)):
         if len(cells) > width:
-            cells = split_line(glue(line), SPACES)
+            has_remark = is_word(cells[width]) and all(is_number(cells[c]) for c in numeric)
+            cells = cells[:width] if has_remark else split_line(glue(line), SPACES)
         if len(cells) < width:
             after = bisect(full, index)
             guides = (lines[near] for near in full[max(0, after - 1) : after + 1])

@@ -33,7 +33,7 @@ from explorer.views.state import State
 
 FEWEST_STARS = 8  # below this, the page's opening depth has empty cells
 _SAMPLE = Origin((SAMPLE_DATA / "clusters.parquet",), SAMPLE_DATA / "labels.csv")
-_SAMPLE_ABUNDANCES = "Simulated APOGEE-like sample"
+_SAMPLE_ABUNDANCES = "Simulated sample"
 _DROP_ZONE = {"borderStyle": "dashed", "borderWidth": 2, "py": 2.5, "textTransform": "none"}
 
 # Runs on a thread with the open collection, and returns what to do on the page afterwards.
@@ -97,8 +97,14 @@ class DataView(Viewer):
             "or a long table with a cluster column. "
             f"Up to {limits.MAX_UPLOAD_BYTES // limits.MEGABYTE} MB."
         )
-        self._results = column(self._report.view, self._form.view)
-        return column(self._drop_zone, Text().say(formats), self._busy, self._status, self._results)
+        return column(
+            self._drop_zone,
+            Text().say(formats),
+            self._busy,
+            self._status,
+            self._report.view,
+            self._form.view,
+        )
 
     def _uploader(self, label: str, receive: Callable[[list[Upload]], object], **more: Any) -> Any:
         return Uploader(label, receive, self._status.error, **more).widget
@@ -206,12 +212,12 @@ class DataView(Viewer):
             titles = (title, *(f"{title} ({copy})" for copy in range(2, len(taken) + 3)))
             title = next(candidate for candidate in titles if candidate not in taken)
         self._state.open(replace(collection, title=title))
-        self._status.say(f"Opened {title}. The other tabs now show it.", kind="success")
+        self._status.say(f"Opened “{title}”. The other tabs now show it.", kind="success")
 
     def _ask(self, subject: _Subject, error: InputError, head: pd.DataFrame | None) -> None:
         """Say what went wrong and, if the table itself could be read, offer the form for it."""
         self._offer_sets()
-        still_open = f"{self._state.collection.title} is still open."
+        still_open = f"“{self._state.collection.title}” is still open."
         if isinstance(question := error.__cause__, UnclearError):
             problem = str(error).replace(f"; {question.advice}", "")
             self._status.say(problem, f"Choose below. {still_open}", kind="error")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
+import panel as pn
 import panel_material_ui as pmui
 import param
 
@@ -12,10 +13,10 @@ from explorer.catalogs.cells import to_number
 from explorer.catalogs.options import ReadOptions
 from explorer.core.bands import BANDS
 from explorer.core.errors import InputError
-from explorer.views.parts import Choice, Text, button, column, heading, wrapping_row
+from explorer.views.parts import Choice, Text, button, column, heading
 
 _AUTOMATIC = "(automatic)"
-_FIELD = {"sizing_mode": "fixed", "width": 205, "margin": (8, 0, 6, 14), "size": "small"}
+_FIELD = {"sizing_mode": "fixed", "width": 192, "margin": (8, 0, 6, 14), "size": "small"}
 _BAND_FIELDS = ("blue", "red", "band")
 _EXTINCTION_FIELDS = ("blue_dust", "red_dust", "band_dust")
 _PREVIEW_COLUMNS = 60
@@ -30,9 +31,9 @@ def _box(label: str, doc: str) -> param.String:
 
 
 class _Answers(param.Parameterized):
-    color = _menu("Colour", "A colour column, or the bluer of two bands.")
+    color = _menu("Colour column", "The colour itself, or the bluer of two bands.")
     minus = _menu("Minus", "The redder band, if the colour is a difference of two columns.")
-    mag = _menu("Magnitude", "The column for the vertical axis.")
+    mag = _menu("Magnitude column", "The column for the vertical axis.")
     cluster_column = _menu("Cluster names", "The column that says which cluster a star is in.")
     membership = _menu("Membership", "The column of membership probabilities.")
     membership_scale = _menu("Membership scale", "Whether a certain member has 1 or 100.")
@@ -44,7 +45,7 @@ class _Answers(param.Parameterized):
     faint = _box("Faintest (mag)", "Leave out stars fainter than this.")
     blue_dust = _box("Blue A/E(B−V)", "Extinction coefficient of the bluer band.")
     red_dust = _box("Red A/E(B−V)", "Extinction coefficient of the redder band.")
-    band_dust = _box("Magnitude A/E(B−V)", "Extinction coefficient of the magnitude's band.")
+    band_dust = _box("Mag. A/E(B−V)", "Extinction coefficient of the magnitude's band.")
     table = _box("Table or sheet", "Its number, from 1, in a file that has several.")
 
 
@@ -62,7 +63,8 @@ class ReadingForm:
         self._title, self._preview = Text(margin=(14, 14, 4, 14)), Text()
 
         def row(*names: str) -> Any:
-            return wrapping_row(*(self._field(answers.param[name]) for name in names))
+            fields = (self._field(answers.param[name]) for name in names)
+            return pn.FlexBox(*fields, align_items="center", sizing_mode="stretch_width")
 
         self.view = column(
             self._title,
@@ -102,7 +104,7 @@ class ReadingForm:
             f"How to read {head.attrs['title']}",
             "Its first rows. Whatever you leave blank or automatic is worked out from the file.",
         )
-        shown = head.iloc[:, :_PREVIEW_COLUMNS].astype(object)
+        shown = head.iloc[:, :_PREVIEW_COLUMNS].astype(object).rename(columns=_preview_cell)
         self._preview.table(shown.map(_preview_cell))
         numeric = list(head.select_dtypes(["number", "bool"]))
         bands = options.bands or (None,) * 3
@@ -183,4 +185,4 @@ def _all_or_none(values: list[Any], what: str) -> Any:
 def _preview_cell(cell: object) -> str:
     if pd.isna(cell):
         return "–"
-    return f"{cell:.7g}" if isinstance(cell, float) else str(cell)[:40]
+    return f"{cell:.7g}" if isinstance(cell, float) else f"{cell}"[:30].replace(" ", "\xa0")

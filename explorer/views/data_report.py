@@ -15,7 +15,9 @@ _MOST_ROWS, _MOST_NOTES = 1_000, 30
 class Report:
     def __init__(self) -> None:
         self._title, self._summary, self._notes = Text(margin=(14, 14, 4, 14)), Text(), Text()
-        self._clusters = Text(styles={"max-height": "15.5rem", "overflow-y": "auto"})
+        self._clusters = Text(
+            styles={"max-height": "15.5rem", "overflow-y": "auto"}, max_width=1000
+        )
         self.view = column(self._title, self._summary, self._notes, self._clusters)
 
     def show(self, collection: Collection) -> None:
@@ -35,8 +37,8 @@ class Report:
 def _dust(axes: Axes) -> str:
     if not axes.reddening:
         return (
-            f"The bands of {axes} are not known, so it cannot be reddened until you give "
-            "its bands or their extinction coefficients."
+            f"The bands of “{axes}” are not known. To redden it, give them or their extinction "
+            "coefficients below."
         )
     source = "your coefficients"
     if axes.bands and Axes.from_bands(*axes.bands).reddening == axes.reddening:

@@ -57,3 +57,9 @@ def test_single_precision_is_read_as_it_prints(values):
     )
     rounded = np.round(values, 4)
     np.testing.assert_array_equal(as_written(rounded.astype(np.float32)), rounded)
+
+
+@pytest.mark.parametrize("sentinels", [[-9.999], [9.999] * 3])
+def test_small_sentinels_among_faint_magnitudes_are_missing(sentinels):
+    column = tidy(pd.DataFrame({"V": [15.0, 18.0, 21.0, *sentinels]}))["V"]
+    assert column.dropna().tolist() == [15, 18, 21]

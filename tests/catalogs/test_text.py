@@ -95,6 +95,10 @@ def test_rows_that_lost_a_cell_are_never_shifted():
         ('V,B-V\n"12,5","0,5"\n"13,5","0,6"', ["V", "B-V"]),
         ("cluster V BV\nNGC 104 12.5 0.5\n47 Tuc 13.5 0.6", ["cluster", "V", "BV"]),
         ("cluster V BV\nM67 12.5 0.5\nNGC 104 13.5 0.6", ["cluster", "V", "BV"]),
+        ("# Column 1: V\n# Column 2: B-V\n12.5 0.5\n13.5 0.6", ["V", "B-V"]),
+        ("% V B-V\n1 2\n12.5 0.5\n13.5 0.6", ["V", "B-V"]),
+        ('"V\n(mag)",B-V\n12.5,0.5\n13.5,0.6', ["V (mag)", "B-V"]),
+        ("V BV Notes\n12.5 0.5 a variable\n13.5 0.6" + "\n14.5 0.7" * 9, ["V", "BV"]),
         ("RA Dec V\n1 2 3.5 -4 5 6 12.5\n1 2 4.5 -4 5 7 13.5", None),
     ],
 )
@@ -141,3 +145,10 @@ def test_a_large_file_read_by_its_needed_columns_gives_the_same_stars(monkeypatc
     cmd = read_cmd(upload("\n".join(lines)), mag="#3")
     np.testing.assert_array_equal(cmd.mag, table.V[2_000:].drop(2_499))
     assert "1 row(s) with the wrong number of cells" in cmd.provenance.notes[0]
+
+
+@pytest.mark.parametrize("between", ["ID,V,B", "# ID,V,B", "\nNGC 188,,\nID,B,V"])
+def test_a_second_table_is_not_run_into_the_first(between):
+    rows = stars().to_csv(index=False, header=False)
+    with pytest.raises(InputError, match="a second table begins"):
+        read_cmd(upload(f"ID,B,V\n{rows}{between}\n{rows}"))

@@ -1,0 +1,95 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.harness import Server, choose, open_tab
+from tests.catalogs.files import HARRIS, archive, gaia_zip, hugs_text, stars, upload
+
+SAMPLE = "56 simulated globular clusters"
+CATALOGUES = "Drop catalogues here"
+
+
+@pytest.fixture
+def page(visit, server):
+    page = visit(server)
+    open_tab(page, "Data")
+    expect(title(page, SAMPLE)).to_be_visible()
+    return page
+
+
+def title(page, name):
+    return page.get_by_role("heading", name=name, exact=True)
+
+
+def send(page, target, files):
+    payloads = [
+        {"name": name, "mimeType": "text/plain", "buffer": upload(content).content}
+        for name, content in files.items()
+    ]
+    page.locator("label", has_text=target).locator("input").set_input_files(payloads)
+
+
+def read_again(page):
+    page.get_by_role("button", name="Read with these choices").click()
+
+
+def test_uploads_show_their_columns_and_dropped_rows_and_join_labels(page):
+    members = stars().assign(prob=[0.9, 0.9, 0.1] * 20)
+    send(page, CATALOGUES, {"ngc0104.csv": members, "<b>M13.csv": members})
+    send(page, "Upload labels", {"harris.dat": HARRIS})
+    expect(page.get_by_text("colour = B − V, magnitude = V, membership = prob")).to_be_visible()
+    expect(page.get_by_text("Kept 80 of 120 rows; dropped 40 (below the")).to_be_visible()
+    expect(page.get_by_role("row", name="<b>M13 40 20 -2.000 0.200 16.000")).to_be_visible()
+    expect(page.get_by_text("no photometry matches Ko 2")).to_be_visible()
+
+    page.get_by_label("Membership above").first.fill("0")
+    read_again(page)
+    expect(page.get_by_role("row", name="ngc0104 60 -1.000")).to_be_visible()
+
+    send(page, "Upload field stars", {"field.csv": stars(25)})
+    expect(page.get_by_text("25 field stars from field.csv")).to_be_visible()
+    send(page, "Upload abundances", {"apogee.csv": "APOGEE_ID,FE_H,MG_FE\na,-1,0.3\nb,-2,0.4"})
+    expect(page.get_by_role("combobox", name="Abundances")).to_have_text("apogee.csv")
+    page.get_by_role("button", name="Close this set").click()
+    expect(title(page, SAMPLE)).to_be_visible()
+
+
+def test_bad_files_lose_nothing_unclear_ones_ask_and_large_ones_upload(page, tmp_path):
+    for name, content, cause in (
+        ("page.csv", "<html>Not found</html>", "it is a web page"),
+        ("few.csv", stars(3), "too few stars: 3 usable"),
+        ("bare.txt", stars().to_csv(header=False, index=False), "each of its 3 column"),
+    ):
+        send(page, CATALOGUES, {name: content})
+        expect(page.get_by_role("alert")).to_contain_text(cause)
+        expect(page.get_by_role("combobox", name="Data set")).to_have_text(SAMPLE)
+    expect(page.get_by_role("cell", name=f"{stars().V[0]:g}", exact=True)).to_be_visible()
+    choose(page, "Colour column", "#2")
+    choose(page, "Minus", "#3")
+    choose(page, "Magnitude column", "#3")
+    read_again(page)
+    expect(page.get_by_text("colour = #2 − #3, magnitude = #3")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    choose(page, "Data set", SAMPLE)
+    expect(page.get_by_role("row", name="NGC 104 (simulated)")).to_be_visible()
+
+    path = tmp_path / "NGC 104.txt"
+    path.write_text(hugs_text(1_000) * 207)
+    assert path.stat().st_size > 75e6
+    page.locator("label", has_text=CATALOGUES).locator("input").set_input_files(path)
+    expect(page.get_by_text("Kept 144,900 of 207,000 rows")).to_be_visible()
+
+
+def test_the_fetch_button_reports_a_failure_and_then_opens_the_set(visit, tmp_path):
+    with archive({"mwgc.dat": HARRIS, "clusters.zip": gaia_zip()}) as mirror:
+        mirror.faults["clusters.zip"] = [404]
+        env = {"CMD_EXPLORER_MIRROR": mirror.url, "CMD_EXPLORER_CACHE": str(tmp_path)}
+        with Server(env=env | {"no_proxy": "127.0.0.1"}) as server:
+            page = visit(server)
+            open_tab(page, "Data")
+            page.get_by_role("button", name="Fetch").click()
+            expect(page.get_by_role("alert")).to_contain_text("answered 404")
+            page.get_by_role("button", name="Fetch").click()
+            expect(page.get_by_role("row", name="NGC_6205_M_13 40 20 -2.000")).to_be_visible()
+            expect(page.get_by_role("combobox", name="Data set")).to_contain_text("Gaia EDR3")
+            assert "Traceback" not in server.log
+            page.close()

@@ -19,10 +19,10 @@ from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.preview import preview
 from explorer.catalogs.recognition import UnclearError
 from explorer.catalogs.samples import sample_collection
-from explorer.catalogs.sources import Source, UnreadableError, Upload, short_name
-from explorer.catalogs.tables import read_table
+from explorer.catalogs.sources import UnreadableError, Upload, short_name
 from explorer.core.collection import Collection
 from explorer.core.errors import InputError
+from explorer.views.data_abundances import AbundanceControls
 from explorer.views.data_fetch import FetchControls
 from explorer.views.data_form import ReadingForm
 from explorer.views.data_report import Report
@@ -33,7 +33,6 @@ from explorer.views.state import State
 
 FEWEST_STARS = 8  # below this, the page's opening depth has empty cells
 _SAMPLE = Origin((SAMPLE_DATA / "clusters.parquet",), SAMPLE_DATA / "labels.csv")
-_SAMPLE_ABUNDANCES = "Simulated sample"
 _DROP_ZONE = {"borderStyle": "dashed", "borderWidth": 2, "py": 2.5, "textTransform": "none"}
 
 # Runs on a thread with the open collection, and returns what to do on the page afterwards.
@@ -47,27 +46,27 @@ class _Subject:
     origin: Origin
     title: str | None = None
 
+    @property
+    def stars(self) -> Origin:
+        return replace(self.origin, labels=None)
+
 
 class DataView(Viewer):
     chosen_set = param.String(label="Data set", doc="The clusters that every tab shows.")
-    chosen_abundances = param.String(
-        _SAMPLE_ABUNDANCES, label="Abundances", doc="The table that the Stability tab clusters."
-    )
 
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
         self._sample = sample_collection()
         self._subject: _Subject | None = None
-        self._abundances: dict[str, pd.DataFrame | None] = {_SAMPLE_ABUNDANCES: None}
         self._waiting: deque[tuple[str, Task]] = deque()
         self._worker = Latest(state.visit, self._finish, self._abandon)
 
         self._busy, self._status = Text().say(), Text().say()
         self._report = Report()
-        self._form = ReadingForm(self._read_again, self._status.error)
+        self._abundances = AbundanceControls(state, self._enqueue, self._status)
+        self._form = ReadingForm(self._read_again)
         self._sets = Choice(self.param.chosen_set, self._choose_set)
-        self._tables = Choice(self.param.chosen_abundances, self._choose_abundances)
         self._close = button("Close this set", self._close_set, "Forget the uploaded files.")
         self._drop_zone = self._uploader(
             "Drop catalogues here, or click to choose",
@@ -83,13 +82,10 @@ class DataView(Viewer):
             Text().say("One row per cluster: its name, then numbers such as feh or ebv."),
             self._uploader("Upload field stars", self._add_field),
             Text().say("A TRILEGAL run or any field in the CMD's bands, as contaminants."),
-            heading("Chemistry"),
-            self._tables.widget,
-            self._uploader("Upload abundances", self._add_abundances),
+            self._abundances.view,
             *([FetchControls(state.visit, self._fetched).view] if state.on_host else []),
         )
         state.follow("Data", ["collection", "library"], self._refresh)
-        state.follow("Data", ["abundances"], self._offer_abundances)
 
     def __panel__(self) -> Any:
         formats = (
@@ -138,24 +134,27 @@ class DataView(Viewer):
         self._report.show(collection)
         self._report.view.visible = True
         self._close.visible = collection.title not in self._permanent_titles()
-        origin = _SAMPLE if collection.title == self._sample.title else collection.origin
-        # The host's own files hold more than was published, so only the host may look into them.
-        is_private = origin is not _SAMPLE and origin and not self._state.on_host
-        if is_private and not all(isinstance(source, Upload) for source in origin.sources):
-            origin = None
-        if origin is _SAMPLE and collection.origin:
-            origin = collection.origin
-        subject = _Subject(origin, collection.title) if origin else None
-        if subject != self._subject:
-            self._subject = subject
+        origin = self._origin_of(collection)
+        was_showing = self._subject and self._subject.stars
+        self._subject = subject = _Subject(origin, collection.title) if origin else None
+        if not subject or subject.stars != was_showing:  # new labels leave the form as it is
             self._form.show(None, ReadOptions())
             if subject:
                 self._enqueue(
                     "", lambda _: partial(self._show_form, subject, preview(subject.origin))
                 )
 
+    def _origin_of(self, collection: Collection) -> Origin | None:
+        """The files that this visitor may preview and read again."""
+        origin = collection.origin
+        if collection.title == self._sample.title:
+            return origin or _SAMPLE
+        # The host's own files hold more than was published, so only the host may look into them.
+        is_own = origin and all(isinstance(source, Upload) for source in origin.sources)
+        return origin if is_own or self._state.on_host else None
+
     def _show_form(self, subject: _Subject, head: pd.DataFrame | None) -> None:
-        if subject == self._subject:
+        if self._subject and subject.stars == self._subject.stars:
             self._form.show(head, subject.origin.options)
 
     def _permanent_titles(self) -> set[str]:
@@ -212,24 +211,27 @@ class DataView(Viewer):
             titles = (title, *(f"{title} ({copy})" for copy in range(2, len(taken) + 3)))
             title = next(candidate for candidate in titles if candidate not in taken)
         self._state.open(replace(collection, title=title))
+        self._form.message.say()
         self._status.say(f"Opened “{title}”. The other tabs now show it.", kind="success")
 
     def _ask(self, subject: _Subject, error: InputError, head: pd.DataFrame | None) -> None:
         """Say what went wrong and, if the table itself could be read, offer the form for it."""
         self._offer_sets()
         still_open = f"“{self._state.collection.title}” is still open."
+        problem = str(error)
         if isinstance(question := error.__cause__, UnclearError):
-            problem = str(error).replace(f"; {question.advice}", "")
-            self._status.say(problem, f"Choose below. {still_open}", kind="error")
-        else:
-            self._status.say(str(error), still_open, kind="error")
+            problem = problem.replace(f"; {question.advice}", "")
+            still_open = f"Choose below. {still_open}"
+        self._status.say(problem, still_open, kind="error")
         if head is not None:
+            was_from_form = self._subject and self._subject.origin.sources is subject.origin.sources
             self._subject = subject
             self._form.show(head, subject.origin.options)
+            self._form.message.say(problem if was_from_form else "", kind="warning")
             self._report.view.visible = subject.title == self._state.collection.title
 
     def _fetched(self, survey: Survey) -> None:
-        (self._choose_set if survey.is_photometry else self._choose_abundances)(survey.title)
+        (self._choose_set if survey.is_photometry else self._abundances.choose)(survey.title)
 
     # What goes with the clusters
 
@@ -260,35 +262,6 @@ class DataView(Viewer):
             )
 
         self._enqueue(f"Reading {files[0].name}…", check)
-
-    def _add_abundances(self, files: list[Upload]) -> None:
-        self._read_abundances(files[0], files[0].name)
-
-    def _read_abundances(self, source: Source, title: str) -> None:
-        def show(table: pd.DataFrame) -> None:
-            table.attrs["title"] = title
-            self._state.abundances = table
-            self._status.say(
-                f"The Stability tab now has {title}: {len(table):,} rows.", kind="success"
-            )
-
-        self._enqueue(f"Reading {title}…", lambda _: partial(show, read_table(source)))
-
-    def _offer_abundances(self) -> None:
-        table = self._state.abundances
-        title = _SAMPLE_ABUNDANCES if table is None else table.attrs.get("title", "Your table")
-        self._abundances[title], self.chosen_abundances = table, title
-        fetched = (s.title for s in SURVEYS.values() if not s.is_photometry and is_fetched(s))
-        self._tables.offer({name: name for name in (*self._abundances, *fetched)})
-
-    def _choose_abundances(self, title: str) -> None:
-        if title in self._abundances:
-            if self._state.abundances is not self._abundances[title]:
-                self._state.abundances = self._abundances[title]
-            return
-        for survey in SURVEYS.values():
-            if survey.title == title:
-                self._read_abundances(survey.path, title)
 
 
 def _with_enough_stars(collection: Collection) -> Collection:

@@ -52,10 +52,9 @@ class _Answers(param.Parameterized):
 class ReadingForm:
     """`submit` gets the options when the user asks for the file to be read again."""
 
-    def __init__(
-        self, submit: Callable[[ReadOptions], object], fail: Callable[[str], object]
-    ) -> None:
-        self._submit, self._fail = submit, fail
+    def __init__(self, submit: Callable[[ReadOptions], object]) -> None:
+        self._submit = submit
+        self.message = Text().say()  # beside the button, as the top of the page may be out of sight
         self._options = ReadOptions()
         self._answers = answers = _Answers()
         self._menus: dict[str, Choice] = {}
@@ -76,6 +75,7 @@ class ReadingForm:
             heading("Bands and dust"),
             row(*_BAND_FIELDS),
             row(*_EXTINCTION_FIELDS, "table"),
+            self.message,
             button(
                 "Read with these choices",
                 self._read,
@@ -97,6 +97,7 @@ class ReadingForm:
     def show(self, head: pd.DataFrame | None, options: ReadOptions) -> None:
         """Fill the form for a table with these first rows, or hide it."""
         self.view.visible = head is not None
+        self.message.say()
         if head is None:
             return
         self._options = options
@@ -136,7 +137,7 @@ class ReadingForm:
         try:
             self._submit(self._as_options())
         except InputError as error:
-            self._fail(str(error))
+            self.message.error(str(error))
 
     def _as_options(self) -> ReadOptions:
         chosen: dict[str, Any] = {

@@ -10,7 +10,7 @@ CATALOGUES = "Drop catalogues here"
 
 @pytest.fixture
 def page(visit, server):
-    page = visit(server)
+    page = visit(server, "tab=Data")
     open_tab(page, "Data")
     expect(title(page, SAMPLE)).to_be_visible()
     return page
@@ -84,7 +84,7 @@ def test_the_fetch_button_reports_a_failure_and_then_opens_the_set(visit, tmp_pa
         mirror.faults["clusters.zip"] = [404]
         env = {"CMD_EXPLORER_MIRROR": mirror.url, "CMD_EXPLORER_CACHE": str(tmp_path)}
         with Server(env=env | {"no_proxy": "127.0.0.1"}) as server:
-            page = visit(server)
+            page = visit(server, "tab=Data")
             open_tab(page, "Data")
             page.get_by_role("button", name="Fetch").click()
             expect(page.get_by_role("alert")).to_contain_text("answered 404")

@@ -75,6 +75,13 @@ def test_a_machine_readable_table():
     np.testing.assert_array_equal(read_cmd(upload(text)), [[-0.1, 12.5], [0.7, 14.5]])
 
 
+def test_a_sextractor_text_catalogue():
+    text = (
+        "#   1 NUMBER  Running number\n#   2 MAG_B  Magnitude [mag]\n#   3 MAG_V  Magnitude [mag]\n"
+    )
+    np.testing.assert_array_equal(read_cmd(upload(text + "1 13 12.5\n2 99 14\n")), [[0.5, 12.5]])
+
+
 def test_the_apogee_layout_loses_arrays_and_sentinels_but_no_digits(tmp_path):
     ids = MaskedColumn([2**62 + 1, 0], mask=[False, True])
     columns = {"APOGEE_ID": [b"2M01 ", b"2M02"], "X_H": np.ones((2, 3)), "GAIA_ID": ids}

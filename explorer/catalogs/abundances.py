@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from explorer.catalogs.names import is_cluster, is_identifier
-from explorer.core.phrases import listed
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
+from explorer.core.phrases import listed
 from explorer.core.stability.design import Cut, Design, Stars
 
 NONE = "none"
@@ -57,12 +57,22 @@ def stars_from(
         notes.append(f"Stars are identified by {ids}; the first row that passes the cuts is used.")
     else:
         notes.append("There is no ID column, so only identical rows count as the same star.")
-    used = [*design.features, *(cut.column for cut in present)]
+    star_ids = _star_ids(table, ids)
+    columns = {
+        name: _numbers(table[name]) for name in (*design.features, *(c.column for c in present))
+    }
+    # In order of ID and without copies, so that sorting or repeating rows changes no result.
+    rows = np.argsort(star_ids, kind="stable")
+    rows = rows[
+        ~pd.DataFrame(dict(enumerate([star_ids, *columns.values()]))).duplicated().to_numpy()[rows]
+    ]
+    if copies := len(table) - len(rows):
+        notes.append(f"Rows left out as copies of an earlier row: {copies:,}.")
     return Stars(
         design=design,
-        ids=_star_ids(table, ids),
-        known_names=_texts(table[names]) if names else np.full(len(table), ""),
-        columns={name: _numbers(table[name]) for name in used},
+        ids=star_ids[rows],
+        known_names=_texts(table[names])[rows] if names else np.full(len(rows), ""),
+        columns={name: values[rows] for name, values in columns.items()},
         source=source,
         simulated=bool(table.attrs.get("simulated")),
         notes=tuple(notes),
@@ -184,4 +194,5 @@ def _star_ids(table: pd.DataFrame, column: str | None) -> NDArray[np.str_]:
         return ids
     contents = pd.util.hash_pandas_object(table, index=False).to_numpy()
     _, firsts, kinds = np.unique(contents, return_index=True, return_inverse=True)
-    return np.where(ids == "", np.char.add("row ", (firsts[kinds] + 1).astype(str)), ids)
+    numbers = np.char.zfill((firsts[kinds] + 1).astype(str), 7)  # so that they sort in order
+    return np.where(ids == "", np.char.add("row ", numbers), ids)

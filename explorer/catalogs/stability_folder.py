@@ -45,9 +45,7 @@ def check_destination(folder: Path) -> None:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
     ours = [folder / name for name in (SETTINGS, *_TABLE_FILES)] + list(folder.glob("figure_*"))
     if (clashes := [path for path in ours if path.exists()]) and not is_results(folder):
-        raise InputError(
-            f"{clashes[0]} is not from a stability run and could be replaced; choose another folder."
-        )
+        raise InputError(f"{clashes[0]} is not from a stability run; choose another folder.")
 
 
 def results_zip(results: Results) -> bytes:
@@ -156,17 +154,19 @@ def _table(files: Mapping[str, Source], name: str) -> pd.DataFrame:
     if f"{name}.csv" not in files:
         raise InputError(f"{name}.csv is missing from it.")
     with opened(files[f"{name}.csv"]) as stream:
-        cells = pd.read_csv(stream, dtype=str, keep_default_na=False)
-    if name in _PER_STAR:
-        cells = cells.iloc[:, 1:]
+        lines = pd.read_csv(stream, dtype=str, keep_default_na=False, header=None)
+    lines = lines.iloc[:, 1:] if name in _PER_STAR else lines  # the IDs are those in labels.csv
+    cells = (
+        lines[1:]
+        .set_axis(_typed(lines.iloc[0].astype(str), str).tolist(), axis=1)
+        .reset_index(drop=True)
+    )
     if missing := [column for column in TABLES[name] if column not in cells]:
         raise InputError(f"its {name}.csv has no column {missing[0]}.")
     if cells.empty:
         return table(name)
     kinds = dict.fromkeys(cells, _PER_STAR.get(name, float)) | TABLES[name]
-    columns = {column: _typed(cells[column], kind) for column, kind in kinds.items()}
-    typed = pd.DataFrame(columns)
-    return typed.set_axis(_typed(typed.columns.to_series(), str).tolist(), axis=1)
+    return pd.DataFrame({column: _typed(cells[column], kind) for column, kind in kinds.items()})
 
 
 def _typed(cells: pd.Series, kind: type) -> pd.Series:

@@ -7,12 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
+from explorer.commands.common import say
+
 if TYPE_CHECKING:
     from explorer.core.stability.results import Progress, Results
 
 
 def run(
-    output: Annotated[Path, Option("--output", "-o", help="The folder to write results in.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="The folder to write results in.")
+    ],
     path: Annotated[
         Path | None, Argument(help="A table from before any cut. Default: a simulated one.")
     ] = None,
@@ -59,7 +63,7 @@ def run(
     table = read_table(path) if path else sample_abundances()
     source = path.name if path else "the simulated APOGEE-like sample"
     lab = Lab(stars_from(table, source, id_column, names, feature or (), cut or ()), seed)
-    print(f"Stars from {source}.", *lab.notes, sep="\n", file=sys.stderr)
+    say(f"Stars from {source}.", *lab.notes)
     lab.require_stars(options)
     check_destination(output)
     with thread_pool(workers or CORES) as pool:
@@ -74,8 +78,7 @@ def run(
         f"{name}.{figures}": figure_bytes(plot, figures) for name, plot in every_figure(results)
     }
     write_results(results, output, drawn)
-    closing = [*results.notes[len(lab.notes) :], *findings(results), f"Results are in {output}."]
-    print(*closing, sep="\n", file=sys.stderr)
+    say(*results.notes[len(lab.notes) :], *findings(results), f"Results are in {output}.")
 
 
 def _follow(steps: "Iterator[Progress]") -> "Results":

@@ -83,11 +83,11 @@ def moved_stars(results: Results, cut: str, look: Look) -> Any:
     movers = stars.assign(new_cluster=after, color=after.map(look.color))[moved]
     layers = [
         _faint(stars[~moved & (after > 0)], 3).relabel("Same cluster"),
-        _faint(stars[after == 0], 4).relabel("Removed").opts(alpha=0.8, marker="square"),
+        _faint(stars[after == 0], 4).relabel("Removed").opts(alpha=0.55, marker="square"),
         _points(movers).relabel("Moved").opts(color="color", size=6),
     ]
     return study_frame(
-        _overlay(layers), results, xlabel=look.x, ylabel=look.y, legend_position="bottom_left"
+        _overlay(layers), results, xlabel=look.x, ylabel=look.y, legend_position="right"
     )
 
 

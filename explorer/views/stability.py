@@ -31,14 +31,12 @@ from explorer.views.jobs import Job, Latest
 from explorer.views.parts import Choice, Text, button, column, heading, number_input, switch
 from explorer.views.stability_cards import Figures
 from explorer.views.stability_form import ColumnForm
-from explorer.views.stability_settings import StabilitySettings
 from explorer.views.state import State
 
 _SAMPLE = "the simulated APOGEE-like sample"
 _INTRODUCTION = (
-    "Stars are grouped by their chemistry in many reasonable ways, and the consensus is tested: "
-    "against other quality cuts, against chance, and on stars held out. Upload your own table in "
-    "the Data tab."
+    "Groups stars by their chemistry in many reasonable ways, then tests the consensus against "
+    "other quality cuts, chance and held-out stars. Run works on {}; the Data tab takes others."
 )
 _K_HELP = (
     "How well runs on different 80% subsamples agree. The grey band is the same for Gaussian "
@@ -51,7 +49,7 @@ class StabilityView(Viewer):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self._settings = settings = getattr(state, "stability_settings", StabilitySettings())
+        self._settings = settings = state.stability_settings
         self._results: Results | None = None
         self._choice: Results | None = None
         self._lab: tuple[object, Lab] | None = None
@@ -75,18 +73,16 @@ class StabilityView(Viewer):
         self._k_card = Card(state, "Choosing k and the method", _K_HELP, "17rem", "auto")
         self._k_box = column(self._k_card, visible=False)
         self._run = button(
-            "Run", self._start_study, "Run the clustering and its tests.", variant="contained"
+            "Run", self._start_study, "Cluster the stars and test the result.", variant="contained"
         )
         self._choose = button(
-            "Help me choose k", self._start_choice, "Help me choose k and the method."
+            "Help me choose k", self._start_choice, "Try k = 2 to 12 with every method."
         )
-        self._cancel = button("Cancel", self._stop, "Cancel, keeping what is done.", disabled=True)
-        self._save = button(
-            "Save results", self._download, "Save results as a zip of tables.", disabled=True
-        )
+        self._cancel = button("Cancel", self._stop, "Stop, and keep what is done.", disabled=True)
+        self._save = button("Save results", self._download, "Every table, in a zip.", disabled=True)
         method = Choice(settings.param.method)
         method.offer({label: name for name, label in METHODS.items()})
-        opener = Latest(state.visit, lambda results: self._keep(results), self._status.error)
+        opener = Latest(state.visit, self._keep, self._status.error)
         upload = Uploader(
             "Open results (zip)",
             lambda files: opener.request(read_results, files[0]),
@@ -128,7 +124,7 @@ class StabilityView(Viewer):
         self._source = _SAMPLE if own is None else own.attrs.get("title", "your table")
         self._lab = None
         self._form.offer(self._table)
-        self._title.title(f"Cluster stability of {self._source}", _INTRODUCTION)
+        self._title.title("Cluster stability", _INTRODUCTION.format(self._source))
         self._setup.collapsed = False
 
     def _keep(self, results: Results) -> None:
@@ -165,10 +161,10 @@ class StabilityView(Viewer):
         find_lab = partial(self._find_lab, self._table, choices, settings.seed)
         self._status.say()
         self._set_running(True)
-        self._report("Preparing", 0)
+        self._setup.collapsed = True
+        self._report("Preparing (the first run after installing also compiles its code)", 0)
 
         def arrived(step: Progress) -> None:
-            self._setup.collapsed |= self._stage_name == "Preparing"
             self._report(step.stage, step.done / step.total)
             show(step.results)
 
@@ -193,21 +189,20 @@ class StabilityView(Viewer):
         if failure:
             self._status.error(failure)
             self._setup.collapsed = False
-        elif self._results:
-            self._keep(self._results)
 
     def _set_running(self, running: bool) -> None:
         self._run.disabled = self._choose.disabled = self._bar.visible = running
         self._cancel.disabled = not running
 
     def _report(self, stage: str, share: float) -> None:
-        self._stage_name, self._bar.value = stage, round(100 * share)
+        self._bar.value = round(100 * share)
         self._stage.say(f"{stage}…")
 
     def _show_study(self, results: Results) -> None:
         if results is self._results or results.labels.empty:
             return
         self._results = results
+        self._keep(results)
         self._k_box.visible = self._choice is not None and _same_stars(self._choice, results)
         state = "Finished" if results.complete else "So far"
         self._headline.say(

@@ -77,7 +77,7 @@ class Figures(param.Parameterized):
         self._menus |= {name: Choice(settings.param[name]) for name in ("highlight", "point")}
         self.controls = column(*(menu.widget for menu in self._menus.values()), visible=False)
         self._moved_row = wrapping_row(
-            cards["moved"], column(self._moves, styles={"flex": "1 1 20rem", "padding-top": "1rem"})
+            cards["moved"], column(self._moves, styles={"--basis": "16rem", "padding-top": "1rem"})
         )
         self._held_out_row = wrapping_row(cards["generalizability"], cards["confusion"])
         self._names_row = wrapping_row(cards["names"])

@@ -11,7 +11,7 @@ from explorer.views.parts import Choice, Text, column, plain, wrapping_row
 from explorer.views.stability_settings import StabilitySettings
 
 _FIELD = {"sizing_mode": "stretch_width", "margin": (6, 14)}
-_HALF = {"flex": "1 1 22rem", "min-width": "0"}
+_HALF = {"--basis": "22rem"}
 
 
 class ColumnForm:

@@ -4,7 +4,10 @@ A handful of control runs draws a band, but a harmless cut falls below all five 
 and a sweep has many points. So a point below its band must also pass a permutation test: its
 agreement must be lower than that of every one of 20·m − 1 random cuts, where m is the number of
 points. That holds the chance of any false alarm in a sweep to 5%, whatever the distribution of the
-ARI, which is often bimodal. To afford so many, the test uses K-means on the pipelines without t-SNE.
+ARI, which is often bimodal. To afford so many, the test runs K-means on the views without t-SNE.
+
+The ARI sees only the stars that two samples share, so it can miss the loss of a whole cluster.
+That is looked for directly.
 """
 
 import math
@@ -12,6 +15,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import bdtr
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.stability.agreement import ari
@@ -26,10 +30,13 @@ NEW_SEED = "new seed"
 MATTERS, UNCONFIRMED, WITHIN_CHANCE = "matters", "unconfirmed", "within chance"
 SAME_STARS = "same stars"
 
+_EMPTIED_SHARE = 0.25
+_EMPTIED_BY_LUCK = 1e-6
+
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """One threshold of one cut. `loose` and `strict` are its rows and the default's, larger first."""
+    """One threshold of one cut. Of its rows and the default's, `loose` are the more."""
 
     cut: Cut
     value: float
@@ -55,6 +62,15 @@ def sweep_points(lab: Lab) -> list[Point]:
 def random_twin(lab: Lab, point: Point, *draw: object) -> Sample:
     seed = derived_seed(lab.seed, point.sample.key, *draw)
     return lab.sampler.random_cut(point.loose, point.strict, seed)
+
+
+def emptied_cluster(larger: Ints, smaller: Ints) -> int:
+    """A cluster of the larger sample that keeps under a quarter of its due in the smaller, or 0."""
+    sizes = np.bincount(larger)[1:]
+    kept = np.bincount(larger[smaller > 0], minlength=len(sizes) + 1)[1:]
+    due = kept.sum() / sizes.sum()
+    luck = np.where(kept < _EMPTIED_SHARE * due * sizes, bdtr(kept, sizes, due), 1)
+    return int(luck.argmin()) + 1 if luck.min() < _EMPTIED_BY_LUCK else 0
 
 
 def draws_needed(n_points: int) -> int:

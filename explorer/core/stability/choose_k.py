@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.stability import imputation
@@ -108,7 +108,7 @@ def _compare(stability: Floats, ks: Sequence[int]) -> pd.DataFrame:
     variance = stretched[1:].var(axis=0, ddof=1)
     # Five nulls can agree by luck, so no cell is given less scatter than its method's mean.
     variance = np.maximum(variance, variance.mean(axis=1, keepdims=True))
-    factor = stats.t.isf(_FALSE_ALARM_RATE / variance.size, (_NULLS - 1) * len(ks))
+    factor = stdtrit((_NULLS - 1) * len(ks), 1 - _FALSE_ALARM_RATE / variance.size)
     bound = stretched[1:].mean(axis=0) + factor * np.sqrt(variance * (1 + 1 / _NULLS))
     rows = [
         {

@@ -45,6 +45,8 @@ class Cut:
         values = [float(value) for value in (found["grid"] or "").replace(",", " ").split()]
         if values and rule == "=":
             raise InputError(f"The cut “{text.strip()}” tests equality, so it cannot be swept.")
+        if re.search(r"\d,\d+,?\s+[-+\d]", found["grid"] or ""):
+            raise InputError(f"The commas in “{text.strip()}” could be decimal marks; use points.")
         grid = tuple(sorted({default, *values})) if values else ()
         return cls(found["column"], rule, default, grid, float(found["centre"] or 0))
 

@@ -32,12 +32,13 @@ def forest_guesses(
 @kernel
 def _add_trees(columns: Singles, targets: Singles, seeds: Ints, totals: Floats) -> None:
     axes, n = len(columns), len(targets)
-    rows = np.arange(columns.shape[1])
-    for state in seeds:
-        # A node is a run of known rows and a run of wanted ones.
-        nodes = [(0, n, n, len(rows))]
+    for seed in seeds:
+        # A node is a run of known rows, a run of wanted ones, and random numbers of its own, so
+        # that a tree's shape does not depend on which of its branches are grown.
+        rows = np.arange(columns.shape[1])
+        nodes = [(0, n, n, len(rows), seed)]
         while nodes:
-            start, stop, first, last = nodes.pop()
+            start, stop, first, last, state = nodes.pop()
             total = 0.0
             for i in range(start, stop):
                 total += targets[rows[i]]
@@ -55,9 +56,9 @@ def _add_trees(columns: Singles, targets: Singles, seeds: Ints, totals: Floats) 
             middle = start + _divide(columns[best_axis], rows[start:stop], best_limit)
             between = first + _divide(columns[best_axis], rows[first:last], best_limit)
             if between > first:
-                nodes.append((start, middle, first, between))
+                nodes.append((start, middle, first, between, state))
             if between < last:
-                nodes.append((middle, stop, between, last))
+                nodes.append((middle, stop, between, last, ~state))
 
 
 @inner_kernel

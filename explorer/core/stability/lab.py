@@ -46,7 +46,7 @@ class Lab:
             for name, members in stars.design.feature_sets.items()
         }
         passing = np.concatenate([self.reference.rows, self.held_out.rows])
-        has_gaps = np.isnan(self.values[passing]).any(axis=0) & (len(self.features) > 1)
+        has_gaps = bool(np.isnan(self.values[passing]).any())
         self.pipelines = distinct_pipelines(feature_sets, has_gaps)
         self._describe()
         self.tables: dict[str, Floats] = {}

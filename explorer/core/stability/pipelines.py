@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Ints, Mask
+from explorer.core.arrays import Floats, Ints
 from explorer.core.stability.methods import partitions
 from explorer.core.stability.tasks import Checkpoint
 from explorer.core.tsne import principal_components, tsne
@@ -32,17 +32,16 @@ class Pipeline:
 
 
 def distinct_pipelines(
-    feature_sets: Mapping[str, tuple[int, ...]], has_gaps: Mask
+    feature_sets: Mapping[str, tuple[int, ...]], has_gaps: bool
 ) -> list[Pipeline]:
     """The published combinations, less those that would repeat another on these columns."""
     first_names = {columns: name for name, columns in reversed(feature_sets.items()) if columns}
-    pipelines = []
+    imputations, pipelines = ["mean", "forest"] if has_gaps else ["mean"], []
     for columns, name in reversed(first_names.items()):
         views = ["raw"]
         if name != _RAW_ONLY or len(first_names) == 1:
             # Keeping every principal component only rotates the stars.
             views += ["PCA"] * (len(columns) > _COMPONENTS) + list(_PERPLEXITIES)
-        imputations = ["mean"] + ["forest"] * bool(has_gaps[list(columns)].any())
         pipelines += [Pipeline(how, name, columns, view) for how in imputations for view in views]
     return pipelines
 

@@ -1,6 +1,7 @@
 """What a study has found so far, as the tables that are shown and saved."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,8 @@ TABLES: dict[str, dict[str, type]] = {
         "n_changed": float,
         "control_low": float,
         "control_high": float,
+        "removed_cluster": float,
+        "added_cluster": float,
         "verdict": str,
         "reason": str,
     },
@@ -68,10 +71,6 @@ def table(name: str, rows: Any = ()) -> pd.DataFrame:
     return pd.DataFrame(list(rows), columns=list(TABLES[name])).astype(TABLES[name])
 
 
-def _empty(name: str) -> Any:
-    return field(default_factory=lambda: table(name))
-
-
 @dataclass(frozen=True, eq=False)
 class Results:
     """A table is empty until its stage has run. docs/stability.md describes every column.
@@ -86,17 +85,17 @@ class Results:
     simulated: bool
     notes: tuple[str, ...]
     complete: bool = False
-    labels: pd.DataFrame = _empty("labels")
-    abundances: pd.DataFrame = _empty("abundances")
-    runs: pd.DataFrame = _empty("runs")
-    clusters: pd.DataFrame = _empty("clusters")
-    sweep: pd.DataFrame = _empty("sweep")
-    sweep_labels: pd.DataFrame = _empty("sweep_labels")
-    controls: pd.DataFrame = _empty("controls")
-    generalizability: pd.DataFrame = _empty("generalizability")
-    confusion: pd.DataFrame = _empty("confusion")
-    held_out: pd.DataFrame = _empty("held_out")
-    choose_k: pd.DataFrame = _empty("choose_k")
+    labels: pd.DataFrame = field(default_factory=partial(table, "labels"))
+    abundances: pd.DataFrame = field(default_factory=partial(table, "abundances"))
+    runs: pd.DataFrame = field(default_factory=partial(table, "runs"))
+    clusters: pd.DataFrame = field(default_factory=partial(table, "clusters"))
+    sweep: pd.DataFrame = field(default_factory=partial(table, "sweep"))
+    sweep_labels: pd.DataFrame = field(default_factory=partial(table, "sweep_labels"))
+    controls: pd.DataFrame = field(default_factory=partial(table, "controls"))
+    generalizability: pd.DataFrame = field(default_factory=partial(table, "generalizability"))
+    confusion: pd.DataFrame = field(default_factory=partial(table, "confusion"))
+    held_out: pd.DataFrame = field(default_factory=partial(table, "held_out"))
+    choose_k: pd.DataFrame = field(default_factory=partial(table, "choose_k"))
 
     def profiles(self) -> pd.DataFrame:
         """Each cluster's median of each feature, as measured and in standard deviations."""

@@ -53,6 +53,7 @@ class _Study:
         }
         self.by_star: dict[str, Ints] = {}
         self.control_aris: dict[str, list[float]] = defaultdict(list)
+        self.emptied: dict[str, dict[str, int]] = {}
         self.verdicts = {lab.reference.key: chance.SAME_STARS}
 
     def run(self) -> Iterator[Progress]:
@@ -126,9 +127,15 @@ class _Study:
         self._take_point(found)
 
     def _take_point(self, found: Clustering) -> None:
-        labels = self._spread(found)
-        matched = matching_numbers(labels, self._spread(self.reference))[labels]
-        self.by_star[found.sample.key] = matched
+        key, labels, reference = found.sample.key, self._spread(found), self._spread(self.reference)
+        self.by_star[key] = labels = matching_numbers(labels, reference)[labels]
+        emptied = {
+            "removed_cluster": chance.emptied_cluster(reference, labels),
+            "added_cluster": chance.emptied_cluster(labels, reference),
+        }
+        self.emptied[key] = {column: cluster for column, cluster in emptied.items() if cluster}
+        if self.emptied[key]:
+            self.verdicts[key] = chance.MATTERS
         ours = self.lab.sampler.star_of_row[self.reference.sample.rows]
         done = [point for point in self.points if point.sample.key in self.by_star]
         columns = {point.name: self.by_star[point.sample.key][ours] for point in done}
@@ -167,7 +174,7 @@ class _Study:
             if key in self.by_star:
                 labels = self.by_star[key]
                 changed = (labels != reference) & (labels > 0) & (reference > 0)
-                row |= {"ari": self._ari(key), "n_changed": changed.sum()}
+                row |= {"ari": self._ari(key), "n_changed": changed.sum()} | self.emptied[key]
             if band := sorted(self.control_aris[key]):
                 row |= {"control_low": band[0], "control_high": band[-1]}
             if key in self.moved:
@@ -228,7 +235,7 @@ class _Study:
             self.control_aris[band].append(ari(self.by_star[larger], self._spread(found)))
             if len(self.control_aris[band]) == len(draws):
                 if band != home and self._ari(band) >= min(self.control_aris[band]):
-                    self.verdicts[band] = chance.WITHIN_CHANCE
+                    self.verdicts.setdefault(band, chance.WITHIN_CHANCE)
                 self._publish_sweep()
 
         yield from self._cluster("Random controls", [sample for sample, _, _ in plan], take)

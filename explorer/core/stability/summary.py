@@ -25,7 +25,8 @@ def headline(results: Results) -> str:
     stars = "simulated training stars" if results.simulated else "training stars"
     return (
         f"{len(results.clusters)} consensus clusters of {len(results.labels):,} {stars}, from "
-        f"{results.runs.shape[1]} pipelines ({METHODS[results.options.method]}, seed {results.seed})."
+        f"{results.runs.shape[1]} pipelines "
+        f"({METHODS[results.options.method]}, seed {results.seed})."
     )
 
 
@@ -42,30 +43,32 @@ def verdict_sentence(points: pd.DataFrame) -> str:
     """What the rows of the sweep table for one cut amount to."""
     column, verdicts = points["parameter"].iloc[0], points["verdict"]
 
-    def values(chosen: pd.Series) -> str:
+    def at(chosen: pd.Series) -> str:
         return ", ".join(f"{value:g}" for value in points["value"][chosen])
 
     moved = points["ari"].notna() & (verdicts != chance.SAME_STARS)
-    if (verdicts == chance.MATTERS).any():
-        lowest = points["ari"][verdicts == chance.MATTERS].min()
-        sentence = (
-            f"The {column} cut matters more than chance at {values(verdicts == chance.MATTERS)}, "
-            f"where the ARI falls as low as {lowest:.2f}."
-        )
+    matters = verdicts == chance.MATTERS
+    if matters.any():
+        sentences = [f"The {column} cut matters more than chance at {at(matters)}."]
     elif not moved.any():
-        sentence = f"No other threshold on {column} has given a different sample to compare."
+        sentences = [f"No other threshold on {column} has given a different sample to compare."]
     elif (verdicts[moved] == "").any():
-        sentence = f"Until its controls are run, the {column} cut cannot be told from chance."
+        sentences = [f"Until its controls are run, the {column} cut cannot be told from chance."]
     else:
-        sentence = f"The {column} cut is not shown to matter more than chance."
-    if (verdicts == chance.UNCONFIRMED).any():
-        sentence += (
-            f" At {values(verdicts == chance.UNCONFIRMED)} the ARI is below the band, "
-            "but a longer run of random cuts did as badly."
-        )
-    if (points["reason"] != "").any():
-        sentence += f" Too few stars are left at {values(points['reason'] != '')}."
-    return sentence
+        sentences = [f"The {column} cut is not shown to matter more than chance."]
+    removed = points["removed_cluster"]
+    remarks = [
+        (removed == cluster, f"it removes most of cluster {cluster:.0f}")
+        for cluster in removed.dropna().unique()
+    ]
+    remarks += [
+        (points["added_cluster"].notna(), "the added stars form a cluster of their own"),
+        (matters & (points["ari"] < points["control_low"]), "the ARI is below every control"),
+        (verdicts == chance.UNCONFIRMED, "the ARI is below the band, but that could be luck"),
+        (points["reason"] != "", "too few stars are left"),
+    ]
+    sentences += [f"At {at(chosen)} {remark}." for chosen, remark in remarks if chosen.any()]
+    return " ".join(sentences)
 
 
 def best_choice(choices: pd.DataFrame) -> pd.Series | None:

@@ -1,0 +1,137 @@
+import io
+import zipfile
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from explorer.catalogs.stability_folder import results_zip, write_results
+from tests.browser.harness import Server, choose, open_tab, screen_point, sources_with
+from tests.planted import planted, study, with_faint_group
+
+MARKUP = "<img src=x onerror=console.error(1)>"
+
+
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def upload(page, button, path):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_text(button).click()
+    chooser.value.set_files(path)
+
+
+def set_k(page, k):
+    field = page.get_by_label("Clusters (k)").first
+    field.fill(str(k))
+    field.press("Tab")
+
+
+def drawn(page, figure, *columns, rows=None):
+    """A layer of the figure now on the page; the document also holds those it has replaced."""
+    data = page.wait_for_function(
+        """([name, columns, rows]) => {
+            const [view] = Bokeh.index.query(view => view.model.name == name)
+            const data = view?.model.renderers.map(r => r.data_source?.data ?? {})
+                .find(d => columns.every(c => d[c]?.length && d[c].length == (rows ?? d[c].length)))
+            return data && Object.fromEntries(columns.map(c => [c, Array.from(data[c])]))
+        }""",
+        arg=[f"stability.{figure}", columns, rows],
+    )
+    return pd.DataFrame(data.json_value())
+
+
+def drawn_stars(page, rows=None):
+    return drawn(page, "stars", "id", "cluster", "color", "x", rows=rows)
+
+
+@pytest.fixture
+def table():
+    table = with_faint_group(planted(200, groups=4))
+    return table.assign(GC_NAME=table["GC_NAME"].replace("group 1", MARKUP))
+
+
+def test_an_uploaded_table_is_run_explored_and_saved(server, visit, table, tmp_path):
+    table.to_csv(tmp_path / "mine.csv", index=False)
+    page = visit(server)
+    open_tab(page, "Data")
+    upload(page, "Upload abundances", tmp_path / "mine.csv")
+    expect(page.get_by_text("The Stability tab now has mine.csv")).to_be_visible()
+    open_tab(page, "Stability")
+    cuts = page.get_by_role("textbox", name="Quality cuts")
+    expect(cuts).to_have_value("SNR > 70 : 30, 50, 70, 90, 110, 130, 150")
+    cuts.fill("SNR > 70 : 90")
+    set_k(page, 150)
+    click(page, "Run")
+    expect(page.get_by_role("alert")).to_contain_text("k = 150 needs at least 300")
+
+    set_k(page, 4)
+    click(page, "Run")
+    expect(page.get_by_text("Finished, on mine.csv: 4 consensus clusters")).to_be_visible()
+    expect(page.get_by_text("The SNR cut matters more than chance at 90.")).to_be_visible()
+    stars = drawn_stars(page, 160)
+    assert pd.crosstab(stars["color"], stars["cluster"]).astype(bool).sum().tolist() == [1] * 4
+    with page.expect_download() as download:
+        click(page, "Save results")
+    with zipfile.ZipFile(download.value.path()) as saved:
+        labels, sweep = (
+            pd.read_csv(io.BytesIO(saved.read(f"{n}.csv"))) for n in ("labels", "sweep")
+        )
+    assert labels["cluster"].tolist() == stars["cluster"].tolist()
+
+    curve = drawn(page, "SNR", "n_stars", "ari", "verdict")
+    assert curve["n_stars"].tolist() == sweep["n_stars"].tolist()
+    page.mouse.click(*screen_point(page, 90, sweep["ari"][1], "stability.SNR"))
+    moved = drawn(page, "moved", "id", "new_cluster")
+    assert len(moved["id"]) == sweep["n_changed"][1] > 0
+    expect(page.get_by_text(f"At SNR > 90, {len(moved['id'])} of")).to_be_visible()
+
+    click(page, "Help me choose k")
+    expect(page.get_by_text("Best supported: k = 4")).to_be_visible()
+    assert len(sources_with(page, "k", "beats_null", "color")) == 4
+
+
+def test_cancel_keeps_the_reference_clusters(server, visit):
+    page = visit(server)
+    open_tab(page, "Stability")
+    click(page, "Run")
+    expect(page.get_by_text("So far, on the simulated APOGEE-like sample")).to_be_visible()
+    click(page, "Cancel")
+    expect(page.get_by_text("Cancelled. What had finished is kept.")).to_be_visible()
+    expect(page.get_by_role("button", name="Run", exact=True)).to_be_enabled()
+    stars = drawn_stars(page)
+    assert len(stars["id"]) > 2000
+    assert set(stars["cluster"]) == set(range(1, 9))
+
+
+def test_a_folder_opens_at_launch_and_a_zip_keeps_its_colours(visit, table, tmp_path):
+    first, second = (
+        study(table, k=4),
+        study(table[:180], k=4, features=["MG_FE", "FE_H", "AL_FE"]),
+    )
+    write_results(first, tmp_path / "run", {})
+    (tmp_path / "second.zip").write_bytes(results_zip(second))
+    (tmp_path / "broken.zip").write_bytes(b"no zip")
+    with Server(tmp_path / "run") as server:
+        page = visit(server)
+        open_tab(page, "Stability")
+        before = drawn_stars(page, 160)
+        assert before["cluster"].tolist() == first.labels["cluster"].tolist()
+
+        upload(page, "Open results (zip)", tmp_path / "broken.zip")
+        expect(page.get_by_role("alert")).to_contain_text("Cannot read broken.zip")
+        choose(page, "Horizontal axis", "FE_H")
+        page.mouse.click(*screen_point(page, 10, 10, "stability.consensus"))
+        in_first = first.labels["cluster"] == 1
+        picked = drawn_stars(page, int(in_first.sum()))
+        assert picked["x"].tolist() == pytest.approx(first.abundances["FE_H"][in_first].tolist())
+
+        choose(page, "Highlight", "All clusters")
+        upload(page, "Open results (zip)", tmp_path / "second.zip")
+        both = before.merge(drawn_stars(page, len(second.labels)), on="id")
+        assert (both["cluster_x"] != both["cluster_y"]).any()
+        assert (both["color_x"] == both["color_y"]).mean() > 0.95
+
+        choose(page, "Colour by", "Known name")
+        assert MARKUP in set(drawn(page, "stars", "group")["group"])

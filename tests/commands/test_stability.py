@@ -1,0 +1,44 @@
+import pandas as pd
+import pytest
+
+from explorer.catalogs.stability_folder import read_results
+from tests.planted import planted, with_faint_group
+
+
+@pytest.fixture
+def table(tmp_path):
+    with_faint_group(planted(120)).to_csv(tmp_path / "stars.csv", index=False)
+    return str(tmp_path / "stars.csv")
+
+
+def test_writes_tables_figures_and_settings(table, tmp_path, cli):
+    folder = tmp_path / "new" / "results"
+    words = ["-k", 3, "--seed", 5, "--cut", "SNR > 70 : 90", "--choose-k", "--figures", "svg"]
+    printed = cli("stability", table, *words, "-o", folder)
+    assert (printed.code, printed.out) == (0, "")
+    assert "Sweeping the cuts" in printed.err
+    assert "The SNR cut matters more than chance at 90" in printed.err
+    assert "Best supported: k = 3" in printed.err
+    sweep = pd.read_csv(folder / "sweep.csv")
+    assert list(sweep.columns[:4]) == ["parameter", "value", "n_stars", "ari"]
+    assert len(pd.read_csv(folder / "labels.csv")) == sweep["n_stars"][0] == 96
+    assert pd.read_csv(folder / "generalizability.csv")["ari"].tolist() == [1]
+    assert "ARI with the reference" in (folder / "figure_sweep.svg").read_text()
+    assert len(list(folder.glob("figure_*.svg"))) == 9
+    saved = read_results(folder)
+    assert (saved.seed, saved.options.k, saved.source) == (5, 3, "stars.csv")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["-k", 999], "k = 999 needs"),
+        (["--cut", "SNR"], "Cannot read the cut"),
+        (["--id", "x"], "“x”"),
+    ],
+)
+def test_bad_input_ends_with_a_sentence_and_writes_nothing(table, tmp_path, cli, words, cause):
+    printed = cli("stability", table, *words, "-o", tmp_path / "results")
+    assert printed.code == 1
+    assert cause in printed.err.splitlines()[-1]
+    assert not (tmp_path / "results").exists()

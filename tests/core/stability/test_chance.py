@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+
+from explorer.core.stability import chance
+from explorer.core.stability.summary import findings
+from explorer.core.stability.tasks import Crew
+from tests.planted import FEATURES, lab_of, planted, study, with_faint_group
+
+
+def test_a_cut_that_removes_a_population_is_flagged_and_one_on_noise_is_not():
+    table = with_faint_group(planted(400, groups=4))
+    results = study(table, k=4, controls=5, cuts=["SNR > 70 : 90", "NOISE > 0.1 : 0, 0.3, 0.5"])
+    sweep = results.sweep.set_index("cut")
+    assert list(sweep.index[sweep["verdict"] == chance.MATTERS]) == ["SNR > 90"]
+    assert sweep["ari"]["SNR > 90"] < sweep["control_low"]["SNR > 90"]
+    assert (results.controls["cut"].value_counts() == 5).all()
+    assert chance.NEW_SEED in set(results.controls["cut"])
+    assert "The SNR cut matters more than chance at 90" in findings(results)[1]
+    assert findings(results)[2].startswith("The NOISE cut is not shown to matter")
+
+
+def test_a_removed_or_added_population_is_flagged_even_where_the_ari_cannot_see_it():
+    table = with_faint_group(planted(400, groups=4))
+    removing = study(table, k=8, cuts=["SNR > 70 : 90"])
+    cluster = removing.sweep["removed_cluster"][1]
+    assert set(removing.labels["known_name"][removing.labels["cluster"] == cluster]) == {"group 0"}
+    assert f"at 90. At 90 it removes most of cluster {cluster:.0f}." in findings(removing)[1]
+    adding = study(table, k=8, cuts=["SNR > 90 : 70"])
+    assert "At 70 the added stars form a cluster of their own." in findings(adding)[1]
+
+
+def test_a_cut_that_reshapes_the_clusters_is_flagged_only_once_its_controls_have_run():
+    table = planted(400, groups=1)
+    table["MG_FE"] += 3 * table["FE_H"]  # one long cloud, which k = 2 cuts in the middle
+    choices = {"k": 2, "features": ["FE_H", "MG_FE"], "cuts": ["FE_H > 0 : 6.2"]}
+    assert "cannot be told from chance" in findings(study(table, **choices))[1]
+    sentence = findings(study(table, controls=5, **choices))[1]
+    assert sentence.endswith("more than chance at 6.2. At 6.2 the ARI is below every control.")
+
+
+def twice_observed(seed):
+    """Half the stars have a second, noisier row; the NOISE cut decides which row is used."""
+    table, rng = planted(120, gap=2.5, seed=seed), np.random.default_rng(seed + 1000)
+    again = table[:60].assign(NOISE=rng.random(60))
+    again[FEATURES] += rng.normal(size=(60, 4))
+    return pd.concat([table, again])
+
+
+def test_a_random_twin_has_as_many_stars_as_the_cut_leaves():
+    lab = lab_of(twice_observed(0), cuts=["NOISE > 0.3 : 0, 0.6"])
+    for point in chance.sweep_points(lab):
+        for draw in range(10):
+            twin = chance.random_twin(lab, point, draw)
+            assert len(twin) == min(len(point.sample), len(lab.reference))
+            assert set(twin.rows) <= set(point.loose)
+
+
+def test_the_permutation_test_keeps_its_false_alarm_rate():
+    """With 4 draws, a cut on noise should come last one time in 5: 30 ± 5 times in 150."""
+    alarms = 0
+    for seed in range(150):
+        lab = lab_of(twice_observed(seed), seed, cuts=["NOISE > 0 : 0.4"])
+        list(lab.fill_gaps(Crew()))
+        test = chance.beats_chance(lab, chance.sweep_points(lab)[1], 4, 4, Crew())
+        alarms += len(list(test)) == 4
+    assert 15 <= alarms <= 45
+    assert 16 / (chance.draws_needed(16) + 1) <= 0.05

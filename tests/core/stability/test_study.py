@@ -1,0 +1,186 @@
+import pickle
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from explorer.catalogs.samples import sample_abundances
+from explorer.catalogs.tables import read_table
+from explorer.core.errors import InputError
+from explorer.core.stability import pipelines
+from explorer.core.stability.chance import sweep_points
+from explorer.core.stability.design import METHODS, Options
+from explorer.core.stability.results import TABLES
+from explorer.core.stability.study import run_study
+from explorer.core.stability.summary import findings
+from explorer.core.stability.tasks import Crew
+from explorer.core.workers import thread_pool
+from tests.planted import finish, lab_of, planted, study
+
+CUTS = ["NOISE > 0.2 : 0, 0.5"]
+
+
+class PicklingPool(ThreadPoolExecutor):
+    """Copies every task and result, as an executor on other machines would."""
+
+    def submit(self, work, item):
+        sent = pickle.dumps((work, item))
+
+        def perform():
+            work, item = pickle.loads(sent)
+            return pickle.loads(pickle.dumps(work(item)))
+
+        return super().submit(perform)
+
+
+def assert_same(one, other):
+    for name in TABLES:
+        pd.testing.assert_frame_equal(getattr(one, name), getattr(other, name), check_exact=True)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_planted_groups_are_found_and_score_well(method):
+    results = study(planted(gap=10), method=method)
+    assert adjusted_rand_score(results.labels["known_name"], results.labels["cluster"]) == 1
+    assert (results.clusters[["local_stability", "jaccard", "generalizability"]] > 0.85).all(
+        axis=None
+    )
+    assert results.generalizability["ari"].min() > 0.95
+    assert not set(results.labels["id"]) & set(results.held_out["id"])
+
+
+def test_a_single_cloud_scores_badly():
+    results = study(planted(groups=1), k=5)
+    assert results.clusters["jaccard"].mean() < 0.7
+    assert results.generalizability["ari"].max() < 0.5
+
+
+def test_the_published_design_on_the_sample():
+    lab = lab_of(sample_abundances())
+    points = sweep_points(lab)
+    assert len(lab.pipelines) == 18
+    assert sum(pipeline.uses_tsne for pipeline in lab.pipelines) == 8
+    assert len(points) == 20
+    assert len(lab.reference) / (len(lab.reference) + len(lab.held_out)) == pytest.approx(
+        0.8, abs=0.02
+    )
+    counts = [len(point.sample) for point in points if point.cut.column == "SNREV"]
+    assert (np.diff(counts) < 0).all()
+    assert counts[2] == len(lab.reference)
+    held_out = set(lab.stars.ids[lab.held_out.rows])
+    assert not any(held_out & set(lab.stars.ids[point.sample.rows]) for point in points)
+
+
+def test_the_sweep_reports_what_its_labels_show():
+    results = study(planted(gap=2), cuts=CUTS)
+    sweep, reference = results.sweep.set_index("cut"), results.labels["cluster"]
+    assert sweep["n_stars"].iloc[0] > len(reference) > sweep["n_stars"].iloc[2]
+    assert sweep["n_changed"].sum() > 0
+    for cut, labels in results.sweep_labels.items():
+        shared = labels > 0
+        assert shared.sum() == sweep["n_shared"][cut]
+        assert sweep["ari"][cut] == pytest.approx(
+            adjusted_rand_score(reference[shared], labels[shared])
+        )
+        assert len(results.moves(cut)) == sweep["n_changed"][cut]
+
+
+def test_a_seed_gives_the_same_results_on_any_workers():
+    table = planted(150, gap=2)
+    table.loc[::9, "AL_FE"] = np.nan
+
+    def run(pool, seed=1):
+        with pool:
+            return finish(
+                run_study(lab_of(table, seed, cuts=CUTS), Options(4, controls=2), Crew(pool))
+            )
+
+    first = run(thread_pool(1))
+    assert_same(first, run(PicklingPool(3)))
+    assert not first.labels.equals(run(thread_pool(2), seed=2).labels)
+
+
+def test_row_order_and_repeated_rows_change_nothing():
+    table = planted(150, gap=2)
+    shuffled = pd.concat([table, table[:40]]).sample(frac=1, random_state=0)
+    pd.testing.assert_frame_equal(study(table).labels, study(shuffled).labels)
+    anonymous = table.drop(columns="APOGEE_ID")
+    assert_same(study(anonymous), study(pd.concat([anonymous, anonymous[:40]])))
+
+
+def test_changing_k_makes_no_new_embedding_and_equals_a_fresh_run(monkeypatch):
+    table = planted(150, gap=2)
+    fresh, lab = study(table, k=4, controls=2, cuts=CUTS), lab_of(table, cuts=CUTS)
+    finish(run_study(lab, Options(3, controls=2)))
+    monkeypatch.delattr(pipelines, "tsne")
+    assert_same(fresh, finish(run_study(lab, Options(4, controls=2))))
+
+
+def test_results_arrive_in_steps_and_a_stop_ends_the_run():
+    crew = Crew()
+    steps = run_study(lab_of(planted(), cuts=CUTS), Options(3), crew)
+    first = next(step.results for step in steps if len(step.results.labels))
+    assert first.sweep["ari"].notna().tolist() == [False, True, False]
+    assert not first.complete
+    crew.stop.set()
+    with pytest.raises(CancelledError):
+        next(steps)
+
+
+def test_a_cut_that_leaves_too_few_stars_is_marked_and_the_sweep_goes_on():
+    results = study(planted(), controls=2, cuts=["NOISE > 0.1 : 0.3, 0.99, 2"])
+    assert results.sweep["ari"].notna().tolist() == [True, True, False, False]
+    assert results.sweep["reason"][3] == "Too few stars: 0 are left, and k = 3 needs 10."
+    assert "At 0.99, 2 too few stars are left." in findings(results)[1]
+
+
+def test_empty_and_constant_features_are_left_out_with_a_note():
+    table = planted(150)
+    results = study(table.assign(A=np.nan, B=0.1), features=["FE_H", "A", "MG_FE", "B"])
+    assert_same(results, study(table, features=["FE_H", "MG_FE"]))
+    assert "A is empty" in " ".join(results.notes)
+    assert "B is constant" in " ".join(results.notes)
+
+
+def test_too_few_held_out_stars_are_noted():
+    results = study(planted(30))
+    assert results.generalizability.empty
+    assert "Too few stars are held out (6)" in results.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("choices", "cause"),
+    [
+        ({"k": 500}, "Only 240 training stars .* k = 500 needs"),
+        ({"k": 1}, "at least 2"),
+        ({"cuts": ["NOISE > 5"]}, "No row passes the cut NOISE > 5"),
+        ({"features": ["FLAT"]}, "empty or constant"),
+    ],
+)
+def test_an_impossible_study_is_explained(choices, cause):
+    with pytest.raises(InputError, match=cause):
+        study(planted().assign(FLAT=1.0), **choices)
+
+
+@pytest.mark.parametrize(
+    ("name", "n_pipelines", "swept"),
+    [
+        ("apogee_dr17_halo.fits", 18, ["teff", "logg"]),
+        ("occam_dr17.csv", 16, ["SNR", "TEFF", "LOGG"]),
+        ("meszaros2015_mrt.txt", 18, ["Teff", "log(g)"]),
+        ("apogee_dr16_sgr.fits", 18, ["SNREV", "TEFF_SPEC", "LOGG_SPEC"]),
+    ],
+)
+def test_real_tables_run_to_the_end(real_data, name, n_pipelines, swept):
+    results = study(read_table(real_data / "abundances" / name), k=8)
+    assert results.complete
+    assert results.runs.shape[1] == n_pipelines
+    assert list(results.sweep["parameter"].unique()) == swept
+    assert "There is no VB_PROB column with numbers, so its cut is left out." in results.notes
+    assert sorted(results.labels["cluster"].unique()) == list(range(1, 9))
+    assert results.labels["id"].is_unique
+    assert (results.sweep["ari"].notna() == (results.sweep["reason"] == "")).all()
+    assert results.sweep["ari"].min() > 0.1
+    assert results.generalizability["ari"].min() > 0.1

@@ -1,0 +1,46 @@
+"""Simulated abundance tables whose right answers are known. A benchmark uses them too."""
+
+from collections import deque
+
+import numpy as np
+import pandas as pd
+
+from explorer.catalogs.abundances import stars_from
+from explorer.core.stability.design import Options
+from explorer.core.stability.lab import Lab
+from explorer.core.stability.study import run_study
+
+FEATURES = ["FE_H", "MG_FE", "AL_FE", "SI_FE"]
+
+
+def planted(n=300, groups=3, gap=7.0, seed=0):
+    """Equal Gaussian groups, each `gap` out along an axis of its own, and a column of noise."""
+    rng = np.random.default_rng(seed)
+    group = np.arange(n) % groups
+    centres = np.vstack([np.eye(4), -np.eye(4)])
+    table = pd.DataFrame(rng.normal(size=(n, 4)) + gap * centres[group], columns=FEATURES)
+    return table.assign(
+        APOGEE_ID=[f"star{i:05}" for i in range(n)],
+        GC_NAME=[f"group {g}" for g in group],
+        NOISE=rng.random(n),
+    )
+
+
+def with_faint_group(table, seed=0):
+    """Adds an SNR that is 75 to 85 in the first group, and above 100 in the others."""
+    draws = np.random.default_rng(seed).random(len(table))
+    return table.assign(
+        SNR=np.where(table["GC_NAME"] == "group 0", 75 + 10 * draws, 101 + 99 * draws)
+    )
+
+
+def lab_of(table, seed=0, **choices):
+    return Lab(stars_from(table, "planted.csv", **choices), seed)
+
+
+def finish(steps):
+    return deque(steps, maxlen=1)[0].results
+
+
+def study(table, k=3, controls=0, method="kmeans", seed=0, **choices):
+    return finish(run_study(lab_of(table, seed, **choices), Options(k, method, controls)))

@@ -6,12 +6,24 @@ from typing import Any
 _HOMES = {
     "CMD": "core.cmd",
     "InputError": "core.errors",
+    "Perturbation": "core.perturb",
+    "Perturber": "core.perturb",
     "QuadtreeFeatures": "core.transformer",
+    "ReadOptions": "catalogs.options",
+    "apply_regions": "core.regions",
+    "compare": "core.robustness",
     "consensus_labels": "core.stability.consensus",
+    "contaminants": "catalogs.contaminants",
+    "feature_table": "core.features",
+    "main": "cli",
+    "map_clusters": "core.cluster_map",
+    "plot_cmd": "plots.cmd",
     "quadtree_features": "core.quadtree",
     "read_cmd": "catalogs.photometry",
     "read_collection": "catalogs.collection",
+    "sample_collection": "catalogs.samples",
     "tsne": "core.tsne",
+    "validate": "core.regression",
 }
 __all__ = list(_HOMES)
 

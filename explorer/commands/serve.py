@@ -1,5 +1,7 @@
 """`cmd-explorer serve`, which is also what runs when no command is given."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +11,8 @@ from explorer.catalogs.options import ReadOptions
 from explorer.commands.common import PATH_HELP, Labels
 from explorer.commands.reading import reads_photometry, report
 from explorer.core.errors import InputError
+
+_PASSWORD = "CMD_EXPLORER_PASSWORD"
 
 
 @reads_photometry
@@ -20,9 +24,21 @@ def run(
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Only print the address.")
     ] = False,
+    share: Annotated[
+        bool,
+        typer.Option(
+            "--share",
+            help="Let others on the network in, with a password that is asked for or taken from "
+            f"${_PASSWORD}.",
+        ),
+    ] = False,
+    lessons: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A folder of your own lessons.")
+    ] = None,
 ) -> None:
     """Open the dashboard, on your own files or on the simulated samples."""
     from explorer.catalogs.collection import read_collection
+    from explorer.catalogs.lessons import read_lessons
     from explorer.catalogs.samples import sample_collection
     from explorer.catalogs.stability_folder import is_results, read_results
     from explorer.views.server import serve
@@ -30,6 +46,7 @@ def run(
 
     if labels and not paths:
         raise InputError("--labels needs the PATH of the clusters that they describe.")
+    password = _password() if share else ""
     results = [path for path in paths or [] if is_results(path)]
     catalogues = [path for path in paths or [] if path not in results]
     if len(results) > 1:
@@ -38,5 +55,15 @@ def run(
     if catalogues:
         collections.insert(0, read_collection(catalogues, labels, options))
         report(collections[0])
-    launch = Launch(collections, read_results(results[0]) if results else None)
-    serve(launch, port, open_browser=not no_browser)
+    stability = read_results(results[0]) if results else None
+    launch = Launch(collections, stability, share, read_lessons(lessons) if lessons else [])
+    serve(launch, port, not no_browser, password)
+
+
+def _password() -> str:
+    password = os.environ.get(_PASSWORD, "")
+    if not password and sys.stdin.isatty():
+        password = typer.prompt("Password for your visitors", hide_input=True, err=True)
+    if not password.strip():
+        raise InputError(f"Sharing needs a password: run in a terminal, or set {_PASSWORD}.")
+    return password.strip()

@@ -153,7 +153,7 @@ def plot_map(picture: MapPicture) -> hv.Overlay:
         )
     return framed(
         hv.Overlay(parts),
-        backend_opts={"plot.toolbar.logo": None},
+        always_tools=True,
         toolbar="right",
         xaxis=None,
         yaxis=None,

@@ -4,10 +4,11 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
+from explorer.core.arrays import Floats
 from explorer.core.cmd import CMD
 from explorer.core.perturb import Perturbation, Perturber
 from explorer.plots import cmd_layers as layers
-from explorer.plots.palette import CONTAMINANT, GREY, level_color
+from explorer.plots.palette import CONTAMINANT, GREY, ORANGE, level_color
 from explorer.plots.style import framed
 
 _ENDS = ["x0", "y0", "x1", "y1"]
@@ -18,7 +19,7 @@ def plot_cmd(cmd: CMD, depth: int = 3) -> hv.Overlay:
     return frame_figure(layers.make_frame(Perturber(cmd), Perturbation(), depth))
 
 
-def frame_figure(frame: layers.Frame) -> hv.Overlay:
+def frame_figure(frame: layers.Frame, isochrone: tuple[Floats, Floats] | None = None) -> hv.Overlay:
     window, axes = frame.picture.window, frame.cmd.axes
     (blue, red), (bright, faint) = window.color, window.mag
     palette = layers.density_palette(dark=False)
@@ -32,6 +33,8 @@ def frame_figure(frame: layers.Frame) -> hv.Overlay:
     if len(contaminants["x"]):
         marks = hv.Points(contaminants, label="contaminants")
         parts.append(marks.opts(color=CONTAMINANT, marker="x", size=size + 1, line_width=0.7))
+    if isochrone:
+        parts.append(hv.Curve(isochrone, label="isochrone").opts(color=ORANGE, line_width=1.5))
     if frame.perturbation:
         ghosts = hv.Segments(layers.split_lines(frame.clean), _ENDS, [], label="clean splits")
         parts.append(ghosts.opts(color=GREY, line_dash="dashed", line_width=0.8))

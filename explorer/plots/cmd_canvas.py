@@ -21,7 +21,7 @@ from explorer.core.arrays import Floats
 from explorer.core.bands import Axes
 from explorer.core.raster import SHADES, Window
 from explorer.plots import cmd_layers as layers
-from explorer.plots.palette import CONTAMINANT, GREY, LEVELS, ORANGE
+from explorer.plots.palette import CONTAMINANT, GREY, LEVELS, ORANGE, PLOT_TYPE
 
 _ENDS = ("x0", "y0", "x1", "y1")
 _COLUMNS = {
@@ -29,6 +29,7 @@ _COLUMNS = {
     "cell": ("left", "right", "top", "bottom"),
     "members": ("x", "y"),
     "contaminants": ("x", "y"),
+    "isochrone": ("x", "y"),
     "ghosts": _ENDS,
     "splits": (*_ENDS, "level", "width", "alpha", "median", "n_stars", "error"),
     "labels": ("x", "y", "level", "text"),
@@ -49,6 +50,7 @@ class CmdCanvas:
         wheel = WheelZoomTool()
         self.figure = figure(
             name=name,
+            styles=PLOT_TYPE,
             sizing_mode="stretch_both",
             x_range=Range1d(),
             y_range=Range1d(),
@@ -73,11 +75,12 @@ class CmdCanvas:
         self._contaminants = plot.scatter(
             source=source["contaminants"], marker="x", line_color=CONTAMINANT, line_alpha=0.65
         )
+        plot.line(source=source["isochrone"], line_color=ORANGE, line_width=2.5)
         plot.segment(source=source["ghosts"], line_color=GREY, line_dash="4 3", line_width=1.4)
         splits = plot.segment(
             source=source["splits"], line_color=by_level, line_width="width", line_alpha="alpha"
         )
-        plot.scatter(source=source["labels"], size=19, fill_color=by_level, line_color=None)
+        plot.scatter(source=source["labels"], size=21, fill_color=by_level, line_color=None)
         centred = {"text_align": "center", "text_font_size": "1em", "text_font_style": "bold"}
         plot.text(source=source["labels"], text_color="white", text_baseline="middle", **centred)
         plot.text(source=source["arrow"], x="x0", y="y0", y_offset=-6, text_color=GREY, **centred)
@@ -121,8 +124,12 @@ class CmdCanvas:
             limits.update(start=start, end=end, reset_start=start, reset_end=end)
 
     def set_theme(self, dark: bool) -> None:
-        self._shading.palette = layers.density_palette(dark)
-        self._members.glyph.fill_color = layers.star_color(dark)
+        if self._members.glyph.fill_color != layers.star_color(dark):
+            self._shading.palette = layers.density_palette(dark)
+            self._members.glyph.fill_color = layers.star_color(dark)
+
+    def draw_isochrone(self, track: tuple[Floats, Floats] | None) -> None:
+        self._send(isochrone=dict(zip("xy", track, strict=True)) if track else _empty("isochrone"))
 
     def draw(self, frame: layers.Frame, errors: Floats | None, cell: Floats | None) -> None:
         """`errors` are the splits' sampling errors, and `cell` the limits of a cell to tint."""

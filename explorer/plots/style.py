@@ -5,11 +5,13 @@ from typing import Any
 import holoviews as hv
 import holoviews.plotting.bokeh  # registers the options that figures use
 
+from explorer.plots.palette import PLOT_TYPE
+
 # Our figures hold few marks, and software WebGL is slow and blanks a page of many plots.
 hv.renderer("bokeh").webgl = False
 
 
-def framed(figure: Any, **options: Any) -> Any:
+def framed(figure: Any, always_tools: bool = False, **options: Any) -> Any:
     """The figure with the house frame: it fills its container, and the wheel scrolls the page."""
     house = {
         "responsive": True,
@@ -18,7 +20,11 @@ def framed(figure: Any, **options: Any) -> Any:
         "toolbar": "above",
         "active_tools": [],
         "shared_axes": False,
-        "backend_opts": {"plot.toolbar.logo": None, "plot.toolbar.autohide": True},
+        "backend_opts": {
+            "plot.toolbar.logo": None,
+            "plot.toolbar.autohide": not always_tools,
+            "plot.styles": PLOT_TYPE,
+        },
     }
     return figure.opts(backend="bokeh", **house | options)
 

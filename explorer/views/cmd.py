@@ -1,5 +1,6 @@
 """The CMD tab: the stars, their splits, and what the sliders do to them."""
 
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -15,6 +16,7 @@ from explorer.core.robustness import FEW_STARS
 from explorer.plots.palette import CONTAMINANT, GREY, level_key
 from explorer.views.cluster_controls import cluster_menu, perturbation_controls
 from explorer.views.cmd_panel import CmdPanel
+from explorer.views.isochrone import IsochroneOverlay
 from explorer.views.parts import Choice, Text, button, column, heading, slider, wrapping_row
 from explorer.views.scene import CHOICES, SLIDERS
 from explorer.views.state import State
@@ -55,28 +57,35 @@ class CmdView(Viewer):
             styles={"flex": "0.001 1 max(21rem, 26%)"},
         )
         self._layout = wrapping_row(self._panel.card, self._facts)
-        self._compare, lasso = Choice(state.param.compare), Choice(self.param.lasso_keeps)
+        self._isochrone = IsochroneOverlay(state, self._panel.draw_isochrone)
+        state.follow("CMD", [*CHOICES, *SLIDERS, "cell", "compare", "dark"], self._refresh)
+
+    @cached_property
+    def controls(self) -> pn.Column:
+        state = self._state
+        compare, lasso = Choice(state.param.compare), Choice(self.param.lasso_keeps)
         lasso.offer({"Keeps the region": True, "Excludes the region": False})
-        self._undo = button("Undo last region", self._undo_region, "Bring its stars back.")
-        self.controls = column(
+        undo = button("Undo last region", self._undo_region, "Bring its stars back.")
+
+        def offer_comparisons() -> None:
+            compare.offer({"Nothing": ""} | {name: name for name in state.collection.cmds})
+
+        state.follow("CMD", ["collection"], offer_comparisons)
+        state.follow("CMD", ["regions"], lambda: undo.param.update(disabled=not state.regions))
+        return column(
             cluster_menu(state, "CMD"),
             slider(state.param.depth),
+            self._isochrone.controls(),
             *perturbation_controls(state),
             heading("Select and compare"),
             lasso.widget,
-            self._undo,
-            self._compare.widget,
+            undo,
+            compare.widget,
             margin=(10, 0),
         )
-        state.follow("CMD", ["collection"], self._offer_comparisons)
-        state.follow("CMD", [*CHOICES, *SLIDERS, "cell", "compare", "dark"], self._refresh)
-
-    def _offer_comparisons(self) -> None:
-        self._compare.offer({"Nothing": ""} | {name: name for name in self._state.collection.cmds})
 
     def _refresh(self) -> None:
         self._panel.refresh()
-        self._undo.disabled = not self._state.regions
         cards = [self._panel.card]
         if self._state.compare:
             self._second = self._second or CmdPanel(self._state, self._describe, compared=True)

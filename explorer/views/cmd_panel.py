@@ -33,10 +33,11 @@ class CmdPanel:
     ) -> None:
         self._state, self._compared, self._on_settled = state, compared, on_settled
         self.canvas = CmdCanvas("compared" if compared else "cmd")
-        self.card = Card(state, "CMD", _HELP, "max(22rem, 100vh - 11.75rem)", basis="24rem")
+        self.card = Card(state, "CMD", _HELP, "max(22rem, 100vh - 11.75rem)", basis="28rem")
         self.frame: Frame | None = None
         self._pane = pn.pane.Bokeh(self.canvas.figure, sizing_mode="stretch_both", margin=0)
         self.card.show_live(self._pane, self._still_figure, self.table)
+        self._track: tuple[Floats, Floats] | None = None
         self._whole: CMD | None = None
         self._window = Window((0, 1), (0, 1))
         self._errors: dict[CMD, Floats | None] = {}
@@ -68,6 +69,10 @@ class CmdPanel:
             self._show(make_frame(*arguments))
         except InputError as error:
             self.card.message.error(str(error))
+
+    def draw_isochrone(self, track: tuple[Floats, Floats] | None) -> None:
+        self._track = track
+        self.canvas.draw_isochrone(track)
 
     def table(self) -> pd.DataFrame:
         assert self.frame
@@ -126,4 +131,4 @@ class CmdPanel:
         from explorer.plots.cmd import frame_figure  # HoloViews is not needed for the first paint
 
         assert self.frame
-        return frame_figure(self.frame)
+        return frame_figure(self.frame, self._track)

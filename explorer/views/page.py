@@ -1,5 +1,6 @@
 """The page around the tabs. A tab is imported and built when it is first opened."""
 
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -18,6 +19,12 @@ _VIEWS = {
     "Stability": ("stability", "StabilityView"),
     "Data": ("data", "DataView"),
 }
+_PANELS = {
+    "Lessons": ("lessons", "LessonPanel"),
+    "Show the code": ("script", "ScriptPanel"),
+    "Save or open a project": ("project", "ProjectPanel"),
+}
+_PROJECTOR = "Projector mode"
 _THEME = {
     "light": {"palette": {"primary": {"main": "#1f5f99"}}},
     "dark": {"palette": {"primary": {"main": "#7db8ea"}}},
@@ -25,7 +32,20 @@ _THEME = {
 _HEADER = "#16283f"
 _PAGE_STYLE = {
     "& .header": {"backgroundColor": _HEADER, "backgroundImage": "none", "boxShadow": "none"},
-    "& .title": {"fontSize": "1.2rem", "fontWeight": 700, "whiteSpace": "nowrap"},
+    "& .header .MuiIconButton-root": {"color": "#fff"},
+    "& .title": {
+        "fontSize": "1.2rem",
+        "fontWeight": 700,
+        "whiteSpace": "nowrap",
+        "display": {"xs": "none", "lg": "block"},
+    },
+}
+_HEADER_BUTTON = {
+    "variant": "text",
+    "sx": {"color": "#fff", "textTransform": "none", "fontSize": "0.875rem"},
+    "sizing_mode": None,
+    "margin": 0,
+    "align": "center",
 }
 _TAB_STYLE = {
     "& .MuiTab-root": {"color": "#c9d6e6", "textTransform": "none", "minWidth": 0},
@@ -53,12 +73,21 @@ class Dashboard:
             self._notices,
             button("Dismiss", lambda: state.param.update(notices=[]), "", sizing_mode=None),
         )
+        lessons = button("Lessons", partial(self._use, "Lessons"), "", **_HEADER_BUTTON)
+        tools = pmui.MenuButton(
+            label="Tools",
+            items=[{"label": label} for label in (_PROJECTOR, *list(_PANELS)[1:])],
+            on_click=lambda item: self._use(item["label"]),
+            **_HEADER_BUTTON,
+        )
         self.page = pmui.Page(
             title="CMD Explorer",
             favicon=ASSETS / "logo.svg",
             logo=ASSETS / "logo.svg",
             site_url="",
-            header=[self._tabs, state.bridge],
+            header=[self._tabs, lessons, tools, state.bridge],
+            contextbar_variant="persistent",
+            busy_indicator=None,
             sidebar=[self._controls],
             main=[column(self._notice_box, self._body)],
             sidebar_width=290,
@@ -76,13 +105,29 @@ class Dashboard:
         self._restyle()
 
     def _show_tab(self, *_: object) -> None:
-        tab = self.state.tab
-        if tab not in self._views:
-            module, name = _VIEWS[tab]
-            self._views[tab] = getattr(import_module(f"explorer.views.{module}"), name)(self.state)
-        self._tabs.active = TABS.index(tab)
-        self._controls.objects = [self._views[tab].controls]
-        self._body.objects = [self._views[tab]]
+        self._tabs.active = TABS.index(self.state.tab)
+        self._body.objects = [self._view(self.state.tab)]
+        # Widgets are the slowest part of a page to make, so the plots do not wait for them.
+        self.state.visit.post(self._show_controls)
+
+    def _show_controls(self) -> None:
+        self._controls.objects = [self._view(self.state.tab).controls]
+
+    def _view(self, label: str) -> Any:
+        if label not in self._views:
+            module, name = (_VIEWS | _PANELS)[label]
+            self._views[label] = getattr(import_module(f"explorer.views.{module}"), name)(
+                self.state
+            )
+        return self._views[label]
+
+    def _use(self, tool: str) -> None:
+        if tool == _PROJECTOR:
+            self.state.projector = not self.state.projector
+        else:
+            panel = column(Text().title(tool), self._view(tool), margin=(10, 0))
+            width = self.page.sidebar_width + (230 if tool == "Show the code" else 30)
+            self.page.param.update(contextbar=[panel], contextbar_open=True, contextbar_width=width)
 
     def _show_notices(self, *_: object) -> None:
         self._notices.say(*self.state.notices, kind="warning")
@@ -90,4 +135,6 @@ class Dashboard:
 
     def _restyle(self, *_: object) -> None:
         width = 380 if self.state.projector else 290
-        self.page.param.update(dark_theme=self.state.dark, sidebar_width=width)
+        self.page.param.update(
+            dark_theme=self.state.dark, sidebar_width=width, contextbar_width=width + 30
+        )

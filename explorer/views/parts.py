@@ -69,6 +69,9 @@ class Text(pn.pane.HTML):
         body = "".join(row("td", cells) for cells in table.itertuples(index=False))
         return self.markup(f'<div class="scroll"><table>{row("th", table)}{body}</table></div>')
 
+    def code(self, source: str) -> "Text":
+        return self.markup(f"<pre>{escape(source)}</pre>")
+
     def key(self, colors: Mapping[str, str]) -> "Text":
         """A legend: each label behind a stroke of its colour."""
         return self.markup(

@@ -1,39 +1,61 @@
 """The web server behind `cmd-explorer serve`."""
 
+import secrets
+import socket
 import sys
 import webbrowser
-from contextlib import suppress
 from functools import partial
+from typing import Any
 
-from bokeh.server.util import bind_sockets
 from panel.io.server import get_server
 
+from explorer.bundled import ASSETS
 from explorer.core.errors import InputError
+from explorer.core.perturb import Perturbation, Perturber
+from explorer.plots.cmd_layers import make_frame
 from explorer.views.session import new_page
-from explorer.views.state import Launch
+from explorer.views.state import Launch, opening_cluster
+
+_LOOPBACK = "127.0.0.1"
 
 
-def serve(launch: Launch, port: int, open_browser: bool) -> None:
-    """Run until interrupted."""
+def serve(launch: Launch, port: int, open_browser: bool, password: str = "") -> None:
+    """Run until interrupted: on loopback, or on every interface if the launch is shared."""
     try:
-        sockets, port = bind_sockets("127.0.0.1", port)
+        with socket.create_server((_LOOPBACK, port)) as probe:
+            port = probe.getsockname()[1]
     except OSError as error:
-        raise InputError(f"Port {port} is not free ({error.strerror}); try --port.") from error
-    for socket in sockets:
-        socket.close()
+        raise InputError(f"Port {port} is not free; choose another with --port.") from error
+    reach: dict[str, Any] = {
+        "address": _LOOPBACK,
+        "websocket_origin": [f"localhost:{port}", f"{_LOOPBACK}:{port}"],
+    }
+    if launch.shared:
+        # Visitors may know this machine by any name; a signed session is what admits a websocket.
+        reach = {
+            "websocket_origin": "*",
+            "basic_auth": {"visitor": password},
+            "cookie_secret": secrets.token_hex(),
+            "login_template": str(ASSETS / "login.html"),
+        }
     server = get_server(
         {"/": lambda: new_page(launch)},
-        address="127.0.0.1",
         port=port,
-        websocket_origin=[f"localhost:{port}", f"127.0.0.1:{port}"],
         title="CMD Explorer",
+        sign_sessions=True,
+        secret_key=secrets.token_bytes(),
         check_unused_sessions_milliseconds=2000,
         unused_session_lifetime_milliseconds=10_000,
+        **reach,
     )
+    collection = launch.collections[0]
+    # Loading the compiled kernels now spares the first visitor the wait.
+    make_frame(Perturber(collection.cmds[opening_cluster(collection)]), Perturbation(), 3)
     server.start()
     address = f"http://localhost:{port}/"
-    print(f"CMD Explorer is at {address} (Ctrl+C stops it)", file=sys.stderr, flush=True)
+    print(f"CMD Explorer is at {address} (Ctrl+C stops it)", file=sys.stderr)
+    if launch.shared:
+        print(f"Others can reach it at http://{socket.gethostname()}:{port}/", file=sys.stderr)
     if open_browser:
         server.io_loop.add_callback(partial(webbrowser.open, address))
-    with suppress(KeyboardInterrupt):
-        server.io_loop.start()
+    server.io_loop.start()

@@ -6,7 +6,9 @@ from typing import Any
 import panel as pn
 
 from explorer.catalogs.samples import sample_collection
+from explorer.views.jobs import Settled
 from explorer.views.page import Dashboard
+from explorer.views.snapshot import from_query, restore, snapshot, to_query, watch_all
 from explorer.views.state import Launch, State
 
 
@@ -20,7 +22,12 @@ def new_page(launch: Launch | None = None) -> Any:
             "`cmd-explorer --share`."
         )
     pn.config.respect_explicit_sizing = True
-    return Dashboard(State(launch, on_host)).page
+    state = State(launch, on_host)
+    for problem in restore(state, from_query(pn.state.location.search)):
+        state.notify(f"In this link: {problem}")
+    show_link = Settled(state.visit, lambda: state.bridge.show_query(to_query(snapshot(state))))
+    watch_all(state, show_link.trigger)
+    return Dashboard(state).page
 
 
 def is_loopback(address: str) -> bool:

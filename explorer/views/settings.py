@@ -7,6 +7,7 @@ from explorer.core.perturb import SOURCES, Perturbation
 
 TABS = ("CMD", "Robustness", "Map", "Regression", "Stability", "Data")
 DEEPEST = 9
+ISOCHRONE = ("log_age", "feh", "dm", "ebv")
 PERTURBATIONS = ("contamination", "reddening", "differential", "error")
 
 

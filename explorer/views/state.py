@@ -6,6 +6,7 @@ from typing import Any
 
 import param
 
+from explorer.catalogs.lessons import Lesson
 from explorer.core.cmd import CMD
 from explorer.core.collection import Collection
 from explorer.views.bridge import Bridge
@@ -22,6 +23,12 @@ class Launch:
     collections: list[Collection] = field(default_factory=list)
     stability: Any = None
     shared: bool = False
+    lessons: list[Lesson] = field(default_factory=list)
+
+
+def opening_cluster(collection: Collection) -> str:
+    """The richest, which makes the clearest picture."""
+    return max(collection.cmds, key=lambda name: len(collection.cmds[name]))
 
 
 class State(Settings):
@@ -47,8 +54,7 @@ class State(Settings):
 
     def open(self, collection: Collection) -> None:
         """Add the set to the library, in place of any with its title, and show it in every tab."""
-        cmds = collection.cmds
-        cluster = self.cluster if self.cluster in cmds else max(cmds, key=lambda n: len(cmds[n]))
+        cluster = self.cluster if self.cluster in collection.cmds else opening_cluster(collection)
         self.param.update(
             library=self.library | {collection.title: collection},
             collection=collection,

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -62,6 +63,12 @@ class Server:
         self.stop()
 
 
+def panel_serve(app):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    return Server(command=[BIN / "panel", "serve", app, "--address", "127.0.0.1", "--port", port])
+
+
 @contextmanager
 def chromium():
     """The Chromium on PATH or named by $CHROMIUM, else the one that Playwright installed."""
@@ -87,6 +94,23 @@ def press(page, slider, key, times=1):
 def choose(page, menu, option):
     page.get_by_role("combobox", name=menu).click()
     page.get_by_role("menuitem", name=option, exact=True).click()
+
+
+def use_tool(page, name):
+    page.get_by_role("button", name="Tools").click()
+    page.get_by_role("menuitem", name=name).click()
+
+
+def download(page, click):
+    """The bytes of the file that the page saves after `click()`."""
+    with page.expect_download() as saved:
+        click()
+    return Path(saved.value.path()).read_bytes()
+
+
+def export(page, item, card=0):
+    page.get_by_role("button", name="Export").nth(card).click()
+    return download(page, page.get_by_role("menuitem", name=item).click)
 
 
 def sources_with(page, *columns):

@@ -32,7 +32,7 @@ def test_the_map_draws_every_cluster_and_opens_one(visit, globular_server):
     choose(page, "Colour by", "(m−M)V")
     expect(page.get_by_role("columnheader", name="(m−M)V")).to_be_visible()
     page.wait_for_timeout(1000)  # for the thumbnails to settle into the plot's real size
-    dots = max(sources_with(page, "cluster", "x", "y", "value"), key=lambda data: len(data["x"]))
+    dots = sources_with(page, "cluster", "x", "y", "value")[-1]
     assert min(dots["value"]) > 12
     row = dots["cluster"].index("NGC 288")
     page.mouse.click(*screen_point(page, dots["x"][row], dots["y"][row], "map"))

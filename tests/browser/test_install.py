@@ -1,24 +1,18 @@
 import os
 import shutil
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.browser.harness import BIN, Server, layer
+from tests.browser.harness import layer, panel_serve
 
 ROOT = Path(__file__).parents[2]
 
 
 def test_panel_serve_opens_the_dashboard(visit):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    app = ROOT / "explorer" / "app.py"
-    with Server(
-        command=[BIN / "panel", "serve", app, "--address", "127.0.0.1", "--port", port]
-    ) as server:
+    with panel_serve(ROOT / "explorer" / "app.py") as server:
         page = visit(server)
         assert layer(page, "cmd.splits", "data.error[0] > 0")["n_stars"][0] == 100_000
         page.close()

@@ -1,0 +1,95 @@
+"""Links, project files, exports and generated scripts."""
+
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from playwright.sync_api import expect
+
+from explorer import quadtree_features
+from tests.browser.harness import download, export, layer, open_tab, press, use_tool
+from tests.made_up import toy_cmd
+
+NAME = "=<b>toy"
+
+
+def upload(page, label, name, content):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name=label).click()
+    chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": content})
+
+
+def test_a_link_reproduces_the_view_and_reports_a_bad_value(visit, server):
+    page = visit(server, "depth=12&cluster=NGC+288&reddening=NaN&contamination=7&seed=3&<i>x=1")
+    for problem in ("depth = “12”: it must be a whole number from 1 to 9", "reddening", "<i>x"):
+        expect(page.get_by_text(f"Ignored {problem}")).to_be_visible()
+    press(page, "Depth", "ArrowRight")
+    page.wait_for_function("location.search.includes('depth=4')")
+    first = layer(page, "cmd.splits", "data.level.length == 15")
+    second = visit(server, page.url.split("?")[1])
+    assert layer(second, "cmd.splits")["median"] == first["median"]
+    expect(second.get_by_role("heading", name="NGC 288 (simulated)")).to_be_visible()
+    expect(second.get_by_role("slider", name="Contamination")).to_have_value("7")
+
+
+def test_exports_and_the_script_give_the_numbers_on_screen(visit, globular_server, tmp_path):
+    view = "contamination=10&source=nonmembers&error=0.02&regions=[[true,[0,2,2,0],[9,9,20,20]]]"
+    page = visit(globular_server, view)
+    drawn = layer(page, "cmd.splits")["median"]
+    assert_allclose(pd.read_csv(io.BytesIO(export(page, "Table as CSV")))["median"], drawn)
+    assert export(page, "PDF").startswith(b"%PDF")
+
+    def run_script(saying):
+        expect(page.locator("pre", has_text=saying)).to_be_visible()
+        script = tmp_path / "shown.py"
+        script.write_bytes(download(page, page.get_by_role("button", name="Save script").click))
+        return subprocess.run([sys.executable, script], capture_output=True, check=True).stdout
+
+    use_tool(page, "Show the code")
+    assert_allclose(pd.read_csv(io.BytesIO(run_script("Perturber")))["median"], drawn)
+    open_tab(page, "Map")
+    kept = float(run_script("map_clusters").split()[-1])
+    expect(page.get_by_text(f"{kept:.0%} of each cluster's")).to_be_visible()
+
+
+def test_a_project_brings_back_uploads_that_no_other_visitor_sees(visit, server):
+    cmd = toy_cmd(300)
+    stars = pd.DataFrame({"cluster": NAME, "B-V": cmd.color, "V": cmd.mag})
+    page = visit(server, "tab=Data&depth=2")
+    upload(page, "Drop catalogues here", "<i>mine.csv", stars.to_csv(index=False).encode())
+    expect(page.get_by_text("Opened “")).to_be_visible()
+    use_tool(page, "Save or open a project")
+    project = download(page, page.get_by_role("button", name="Save project").click)
+
+    other = visit(server, page.url.split("?")[1].replace("tab=Data", ""))
+    expect(other.get_by_text("is not loaded here")).to_be_visible()
+    assert layer(other, "cmd.splits")["n_stars"][0] == 100_000
+    use_tool(other, "Save or open a project")
+    upload(other, "Open a project", "notes.txt", b"not a project")
+    expect(other.get_by_text("it is not a CMD Explorer project")).to_be_visible()
+    upload(other, "Open a project", "project.zip", project)
+    expect(other.get_by_text("The project is open")).to_be_visible()
+    open_tab(other, "CMD")
+    expect(other.get_by_role("heading", name=NAME)).to_be_visible()
+    splits = layer(other, "cmd.splits", "data.n_stars[0] == 300")
+    assert_allclose(splits["median"], quadtree_features(cmd.color, cmd.mag, depth=2))
+
+
+def test_a_version_1_project_still_opens(visit, server):
+    page = visit(server)
+    use_tool(page, "Save or open a project")
+    kept = Path(__file__).with_name("project-version-1.zip")
+    upload(page, "Open a project", kept.name, kept.read_bytes())
+    expect(page.get_by_role("status").filter(has_text="is open")).to_have_text(
+        "The project is open."
+    )
+    splits = layer(page, "cmd.splits", "data.n_stars[0] == 22")
+    assert len(splits["median"]) == 3
+    assert layer(page, "cmd.ghosts")["x0"][0] == pytest.approx(0.595)
+    expect(page.get_by_text("Contaminants come from your field file")).to_be_visible()
+    open_tab(page, "Stability")
+    expect(page.get_by_role("heading", name="simulated-abundances.csv")).to_be_visible()

@@ -15,7 +15,7 @@ _SAMPLE_ABOVE = 400  # stars; below this a sample costs more than it saves
 
 
 @njit(nogil=True, cache=True)
-def _select(values: Floats, rank: int) -> float:
+def select(values: Floats, rank: int) -> float:
     """Put the value of that rank in its sorted place, with nothing larger before it."""
     low, high, target = uint64(0), uint64(len(values)), uint64(rank)
     state = np.uint64(0x9E3779B97F4A7C15)
@@ -55,8 +55,8 @@ def _median(values: Floats, scratch: Floats) -> float:
         margin, stride = int((0.4 + 0.1 * np.log(n)) * size**0.5), n // size
         for i in range(size):
             scratch[i] = values[i * stride]
-        top = _select(scratch[:size], size // 2 + margin)
-        bottom = _select(scratch[: size // 2 + margin], size // 2 - margin)
+        top = select(scratch[:size], size // 2 + margin)
+        bottom = select(scratch[: size // 2 + margin], size // 2 - margin)
         for i in range(uint64(n)):
             below += values[i] < bottom
         edge = uint64(0)
@@ -69,7 +69,7 @@ def _median(values: Floats, scratch: Floats) -> float:
         below, kept = 0, n
         for i in range(uint64(n)):
             scratch[i] = values[i]
-    median = _select(scratch[:kept], upper - below)
+    median = select(scratch[:kept], upper - below)
     if lower == upper:
         return median
     before = -np.inf

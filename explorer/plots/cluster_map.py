@@ -115,14 +115,12 @@ def plot_map(picture: MapPicture) -> hv.Overlay:
     view, side, at = picture.view, picture.side, picture.drawn_at
     pixels, shown = picture.arranged
     table = pd.DataFrame(at, columns=["x", "y"])
-    table = table.assign(cluster=picture.map.names, value=picture.values, size=6.0, alpha=0.9)
-    table.loc[shown, ["size", "alpha"]] = (0.9 * side, 0.0)  # unseen, but there to be hovered
-    covered = np.zeros(len(table), dtype=bool)
+    table = table.assign(cluster=picture.map.names, value=picture.values, size=10.0)
+    table.loc[shown, "size"] = float(side)
+    is_dot = np.ones(len(table), dtype=bool)
     for row in shown:
-        covered |= (np.abs(pixels - pixels[row]) < side / 2).all(axis=1)
-    covered[shown] = False
-    tips = [("Cluster", "@cluster")] + [("Label", "@value{0.00}")] * bool(picture.label)
-    dots = hv.Points(table[~covered], ["x", "y"], ["cluster", "value", "size", "alpha"]).opts(
+        is_dot &= (np.abs(pixels - pixels[row]) >= side / 2).any(axis=1)
+    dots = hv.Points(table.assign(size=6.0 * is_dot), ["x", "y"], ["value", "size"]).opts(
         color="value" if picture.label else BLUE,
         cmap=list(SEQUENTIAL),
         clim=picture.color_limits,
@@ -131,9 +129,12 @@ def plot_map(picture: MapPicture) -> hv.Overlay:
         colorbar_opts={"width": 12},
         clabel=with_unit(picture.label),
         size="size",
-        alpha="alpha",
         line_width=0,
-        hover_tooltips=tips,
+    )
+    tips = [("Cluster", "@cluster")] + [("Label", "@value{0.00}")] * bool(picture.label)
+    hoverable = table.iloc[[*shown, *np.flatnonzero(is_dot)]]
+    targets = hv.Points(hoverable, ["x", "y"], ["cluster", "value", "size"]).opts(
+        marker="square", size="size", alpha=0, hover_tooltips=tips
     )
     chosen = [] if picture.chosen is None else [picture.chosen]
     links = [[*at[row], *at[other]] for row in chosen for other in picture.map.neighbours[row]]
@@ -141,13 +142,12 @@ def plot_map(picture: MapPicture) -> hv.Overlay:
         hv.Segments(np.reshape(links, (-1, 4))).opts(color=RED, alpha=0.35, line_width=1.2),
         hv.RGB(_sheet(picture), bounds=(view.x[0], view.y[0], view.x[1], view.y[1])),
         dots,
+        targets,
     ]
     guests = range(picture.map.n_own, len(table))
     for rows, color in ((picture.marked, ORANGE), (guests, CONTAMINANT), (chosen, RED)):
-        rings = table.iloc[list(rows)]
-        rings = rings.assign(size=np.where(rings["alpha"] == 0, side, 10.0))
         parts.append(
-            hv.Points(rings, ["x", "y"], "size").opts(
+            hv.Points(table.iloc[list(rows)], ["x", "y"], "size").opts(
                 marker="square", size="size", fill_color=None, line_color=color, line_width=2
             )
         )

@@ -4,9 +4,14 @@ import io
 from typing import Any
 
 import holoviews as hv
-import holoviews.plotting.mpl
 import matplotlib as mpl
 from matplotlib.text import Text
+
+import explorer.plots.style  # noqa: F401
+
+# isort: split
+# Second, because the first backend to be imported is the one that bare `.opts()` calls go to.
+import holoviews.plotting.mpl
 
 FORMATS = ("png", "svg", "pdf")
 
@@ -68,8 +73,11 @@ def _matplotlib_options(part: Any) -> dict[str, Any]:
         else:
             known = isinstance(value, str) and value in _VALUES
             options[_RENAMED.get(name, name)] = _VALUES[value] if known else value
-    if isinstance(part, hv.Points | hv.Scatter) and options.get("edgecolors") is None:
-        options.pop("edgecolors", None)
+    if isinstance(part, hv.Points | hv.Scatter):
+        if options.get("color", "") is None:  # an open marker
+            options |= {"color": "none"}
+        is_stroke = options.get("marker") in ("x", "+")
+        options["edgecolors"] = "face" if is_stroke else options.get("edgecolors") or "none"
     groups = hv.Store.options(backend="matplotlib")[type(part).__name__].groups.values()
     allowed = {name for group in groups for name in group.allowed_keywords}
     return {name: value for name, value in options.items() if name in allowed}

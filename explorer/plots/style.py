@@ -22,6 +22,7 @@ def framed(figure: Any, always_tools: bool = False, **options: Any) -> Any:
         "shared_axes": False,
         "backend_opts": {
             "plot.toolbar.logo": None,
+            "plot.toolbar.active_scroll": None,
             "plot.toolbar.autohide": not always_tools,
             "plot.styles": PLOT_TYPE,
         },

@@ -96,6 +96,12 @@ def choose(page, menu, option):
     page.get_by_role("menuitem", name=option, exact=True).click()
 
 
+def upload(page, label, files):
+    """Send files, given as bytes by name, through the control with that label."""
+    payloads = [{"name": n, "mimeType": "text/plain", "buffer": data} for n, data in files.items()]
+    page.locator("label", has_text=label).locator("input").set_input_files(payloads)
+
+
 def use_tool(page, name):
     page.get_by_role("button", name="Tools").click()
     page.get_by_role("menuitem", name=name).click()

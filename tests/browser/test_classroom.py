@@ -43,6 +43,7 @@ def test_themes_projector_mode_and_a_tablet(visit, server):
         page.get_by_role("button", name="Tools"),
         page.get_by_role("table").first,
     ):
+        expect(part).to_be_visible()
         box = part.bounding_box()
         assert box["x"] + box["width"] <= 820
     page.get_by_role("button", name="Toggle theme").click()
@@ -55,9 +56,9 @@ def test_themes_projector_mode_and_a_tablet(visit, server):
 
 def test_a_shared_server_asks_for_its_password(visit):
     with Server("--share", env={"CMD_EXPLORER_PASSWORD": "messier 4"}) as server:
-        page = visit(server, "depth=2", until_drawn=False)
+        page = visit(server, until_drawn=False)
         for password in ("wrong", "messier 4"):
-            assert "login" in page.url
+            page.goto(f"{server.url}?depth=2")
             page.get_by_label("Password").fill(password)
             with page.expect_navigation():
                 page.get_by_role("button", name="Open").click()

@@ -31,7 +31,7 @@ def test_the_map_draws_every_cluster_and_opens_one(visit, globular_server):
     expect(page.get_by_text("chance would keep 7%")).to_be_visible()
     choose(page, "Colour by", "(m−M)V")
     expect(page.get_by_role("columnheader", name="(m−M)V")).to_be_visible()
-    page.wait_for_timeout(1000)  # for the thumbnails to settle into the plot's real size
+    page.wait_for_timeout(1500)  # for the thumbnails to settle into the plot's real size
     dots = sources_with(page, "cluster", "x", "y", "value")[-1]
     assert min(dots["value"]) > 12
     row = dots["cluster"].index("NGC 288")

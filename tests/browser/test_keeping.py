@@ -11,16 +11,10 @@ from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
 from explorer import quadtree_features
-from tests.browser.harness import download, export, layer, open_tab, press, use_tool
+from tests.browser.harness import download, export, layer, open_tab, press, upload, use_tool
 from tests.made_up import toy_cmd
 
 NAME = "=<b>toy"
-
-
-def upload(page, label, name, content):
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name=label).click()
-    chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": content})
 
 
 def test_a_link_reproduces_the_view_and_reports_a_bad_value(visit, server):
@@ -60,7 +54,7 @@ def test_a_project_brings_back_uploads_that_no_other_visitor_sees(visit, server)
     cmd = toy_cmd(300)
     stars = pd.DataFrame({"cluster": NAME, "B-V": cmd.color, "V": cmd.mag})
     page = visit(server, "tab=Data&depth=2")
-    upload(page, "Drop catalogues here", "<i>mine.csv", stars.to_csv(index=False).encode())
+    upload(page, "Drop catalogues here", {"<i>mine.csv": stars.to_csv(index=False).encode()})
     expect(page.get_by_text("Opened “")).to_be_visible()
     use_tool(page, "Save or open a project")
     project = download(page, page.get_by_role("button", name="Save project").click)
@@ -69,9 +63,9 @@ def test_a_project_brings_back_uploads_that_no_other_visitor_sees(visit, server)
     expect(other.get_by_text("is not loaded here")).to_be_visible()
     assert layer(other, "cmd.splits")["n_stars"][0] == 100_000
     use_tool(other, "Save or open a project")
-    upload(other, "Open a project", "notes.txt", b"not a project")
+    upload(other, "Open a project", {"notes.txt": b"not a project"})
     expect(other.get_by_text("it is not a CMD Explorer project")).to_be_visible()
-    upload(other, "Open a project", "project.zip", project)
+    upload(other, "Open a project", {"project.zip": project})
     expect(other.get_by_text("The project is open")).to_be_visible()
     open_tab(other, "CMD")
     expect(other.get_by_role("heading", name=NAME)).to_be_visible()
@@ -83,7 +77,7 @@ def test_a_version_1_project_still_opens(visit, server):
     page = visit(server)
     use_tool(page, "Save or open a project")
     kept = Path(__file__).with_name("project-version-1.zip")
-    upload(page, "Open a project", kept.name, kept.read_bytes())
+    upload(page, "Open a project", {kept.name: kept.read_bytes()})
     expect(page.get_by_role("status").filter(has_text="is open")).to_have_text(
         "The project is open."
     )

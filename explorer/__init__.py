@@ -5,6 +5,7 @@ from typing import Any
 
 _HOMES = {
     "CMD": "core.cmd",
+    "ClusterRegressor": "estimator",
     "InputError": "core.errors",
     "Perturbation": "core.perturb",
     "Perturber": "core.perturb",
@@ -18,6 +19,7 @@ _HOMES = {
     "main": "cli",
     "map_clusters": "core.cluster_map",
     "plot_cmd": "plots.cmd",
+    "estimate": "catalogs.model_file",
     "quadtree_features": "core.quadtree",
     "read_cmd": "catalogs.photometry",
     "read_collection": "catalogs.collection",

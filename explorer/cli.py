@@ -8,7 +8,7 @@ import typer
 
 from explorer.core.errors import InputError
 
-COMMANDS = ("serve", "features", "regress", "stability", "fetch")
+COMMANDS = ("serve", "features", "regress", "predict", "stability", "fetch")
 
 app = typer.Typer(
     help="Summarise star clusters' colour-magnitude diagrams by recursive median splits. "

@@ -16,7 +16,10 @@ def run(
     options: ReadOptions,
     labels: Labels,
     target: Annotated[list[str], typer.Option(metavar="COL", help="A label. Repeatable.")],
-    model: Annotated[Literal["linear"], typer.Option(help="The paper's model.")] = "linear",
+    model: Annotated[
+        Literal["linear", "best"],
+        typer.Option(help="The paper's least squares, or the kernel model that predict uses."),
+    ] = "linear",
     depth: Depth = 3,
     folds: Annotated[int | None, typer.Option(help="Default: leave one out.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not CSV.")] = False,
@@ -29,16 +32,19 @@ def run(
 
     collection = read_collection(paths, labels, options)
     report(collection)
-    results = [validate(collection, name, depth, folds) for name in target]
+    if model == "linear":
+        results = [validate(collection, name, depth, folds) for name in target]
+    else:
+        from explorer.catalogs.model_file import gaia_model
+        from explorer.commands.progress import with_bar
+        from explorer.core.estimate.training import validate_best
+
+        if depth != 3 or options.more_axes:
+            say("The best model grows its own trees in colour and magnitude alone, at depth 4.")
+        steps = validate_best(collection, target, gaia_model(), folds)
+        results = with_bar("Cross-validating", steps)
     say(*dict.fromkeys(note for result in results for note in result.notes))
-    scores = {
-        result.target: {
-            "rms": result.rms,
-            "baseline_rms": result.baseline_rms,
-            "n": len(result.true),
-        }
-        for result in results
-    }
+    scores = {result.target: result.scores() for result in results}
     if as_json:
         typer.echo(json.dumps(scores))
     else:

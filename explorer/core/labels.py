@@ -1,5 +1,7 @@
 """The labels that have a physical meaning. Any other numeric column is a plain target."""
 
+R_V = 3.1
+
 _MEANINGS = {
     "feh": ("[Fe/H]", "dex"),
     "log_age": ("log age", "dex"),
@@ -8,6 +10,9 @@ _MEANINGS = {
     "dm": ("(m−M)₀", "mag"),
     "dm_v": ("(m−M)V", "mag"),
 }
+
+
+_RESPONSES = {"ebv": (0, 1), "av": (0, R_V), "dm": (1, 0), "dm_v": (1, R_V)}
 
 
 def symbol(label: str) -> str:
@@ -20,3 +25,16 @@ def unit(label: str) -> str:
 
 def with_unit(label: str) -> str:
     return f"{symbol(label)} ({unit(label)})" if unit(label) else label
+
+
+def has_meaning(label: str) -> bool:
+    return label in _MEANINGS
+
+
+def response(label: str) -> tuple[float, float]:
+    """How much the label grows with one more magnitude of distance modulus, and of E(B−V)."""
+    return _RESPONSES.get(label, (0, 0))
+
+
+def lowest(label: str) -> float:
+    return 0.0 if label in ("av", "ebv") else float("-inf")

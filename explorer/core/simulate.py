@@ -1,10 +1,11 @@
 """A star cluster drawn from an isochrone, and observed as a survey would see it.
 
-It has one population, with no white dwarfs, rotation or field stars, and dust dims hot and cool
-stars alike.
+It has one population, with no white dwarfs, rotation or field stars. Dust dims hot and cool stars
+alike, unless the caller gives a law of its own.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,13 +17,16 @@ from explorer.core.cmd import CMD
 from explorer.core.errors import InputError
 from explorer.core.isochrones import LOG_AGE_RANGE, IsochroneGrid, Phase, extinctions
 
-_HIGH_MASS_SLOPE = 2.3  # Kroupa 2001
 _EQUAL_PAIR_GAIN = 0.753  # magnitudes
 _BRANCH_SPREAD = 0.14  # in lengths of the horizontal branch
 _LIGHTEST_REBORN = 0.9  # in turn-off masses
 _CROWDED_ERROR_FACTOR = 4.0
 _LARGEST_BATCH = 200_000
 _LOWEST_YIELD = 1e-3
+_WEAKEST_LAW = 0.65  # a caller's law may dim cool stars by this little of the usual amount
+
+# From absolute magnitudes (star, band) and E(B−V) (star, 1), what to add to each magnitude.
+Dimming = Callable[[Floats, Floats], Floats]
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Cluster:
     """What a cluster is. `log_age` is log10(years) and `dm` is the true distance modulus.
 
     `ebv_spread` is the star-to-star standard deviation of E(B−V). The mass function is
-    dN/dm ∝ m^−`low_mass_slope` below `break_mass` solar masses, and m^−2.3 above it.
+    dN/dm ∝ m^−`low_mass_slope` below `break_mass` solar masses, and m^−`high_mass_slope` above.
     `binary_fraction` of the stars have an unresolved companion, with a flat mass ratio.
     `straggler_fraction` of the stars near or past the turn-off are reborn as blue stragglers.
     `branch_blueness` centres the horizontal branch, from 0 (its red end) to 1 (30,000 K);
@@ -47,6 +51,7 @@ class Cluster:
     break_mass: float = 0.5
     straggler_fraction: float = 0.0
     branch_blueness: float | None = None
+    high_mass_slope: float = 2.3  # Kroupa 2001
 
     def __post_init__(self) -> None:
         _check_numbers(self, non_negative=("ebv_spread",))
@@ -82,19 +87,20 @@ def simulate_cluster(
     n_stars: int,
     seed: int | Generator = 0,
     name: str = "Cluster",
+    dimming: Dimming | None = None,
 ) -> CMD:
     """Exactly `n_stars` detected stars, in random order."""
     if n_stars < 1:
         raise InputError(f"A simulated cluster needs at least one star, not {n_stars}.")
     rng = np.random.default_rng(seed)
-    population = _Population(grid, cluster, survey)
+    population = _Population(grid, cluster, survey, dimming is None)
     batches, drawn, found = [], 0, 0
     while found < n_stars:
         expected_yield = (found + 60) / (drawn + 100)
         if expected_yield < _LOWEST_YIELD:
             raise _too_faint(survey)
         size = min(int(1.1 * (n_stars - found) / expected_yield) + 20, _LARGEST_BATCH)
-        batches.append(_observe(population.draw(size, rng), cluster, survey, rng))
+        batches.append(_observe(population.draw(size, rng), cluster, survey, dimming, rng))
         drawn += size
         found += len(batches[-1])
     blue, red, mag = np.concatenate(batches)[:n_stars].T
@@ -110,18 +116,20 @@ def usual_blueness(log_age: float, feh: float) -> float:
 class _Population:
     """The stars of a cluster that a survey has any chance of finding."""
 
-    def __init__(self, grid: IsochroneGrid, cluster: Cluster, survey: Survey) -> None:
+    def __init__(
+        self, grid: IsochroneGrid, cluster: Cluster, survey: Survey, usual_dust: bool
+    ) -> None:
         self.grid, self.cluster, self.bands = grid, cluster, survey.bands
         self.isochrone = grid.isochrone(survey.bands, cluster.log_age, cluster.feh)
         self.last_dwarf = int(np.searchsorted(grid.phase, Phase.SUBGIANT)) - 1
         mass = self.isochrone.mass
         middle = (mass[:-1] + mass[1:]) / (2 * cluster.break_mass)
-        slope = np.where(middle < 1, cluster.low_mass_slope, _HIGH_MASS_SLOPE)
+        slope = np.where(middle < 1, cluster.low_mass_slope, cluster.high_mass_slope)
         counts = np.maximum(np.diff(mass), 0) * middle**-slope
         # No star is caught between the tip of the giant branch and helium burning.
         counts[np.diff(grid.phase) > 0] = 0
         mag = self.isochrone.magnitudes[:, 2]
-        hidden = np.minimum(mag[:-1], mag[1:]) > _faintest_primary(cluster, survey)
+        hidden = np.minimum(mag[:-1], mag[1:]) > _faintest_primary(cluster, survey, usual_dust)
         if cluster.straggler_fraction:  # rebirth can lift a star from far below the limit
             hidden &= mass[1:] < _LIGHTEST_REBORN * mass[self.last_dwarf]
         counts[hidden] = 0
@@ -179,11 +187,14 @@ class _Population:
         stars[paired] -= 2.5 * np.log10(1 + 10 ** (0.4 * (stars[paired] - companions)))
 
 
-def _observe(absolute: Floats, cluster: Cluster, survey: Survey, rng: Generator) -> Floats:
+def _observe(
+    absolute: Floats, cluster: Cluster, survey: Survey, dimming: Dimming | None, rng: Generator
+) -> Floats:
     """The measured magnitudes of those stars that are detected."""
     size = len(absolute)
     ebv = np.maximum(rng.normal(cluster.ebv, cluster.ebv_spread, (size, 1)), min(cluster.ebv, 0))
-    apparent = absolute + cluster.dm + ebv * extinctions(survey.bands)
+    dust = dimming(absolute, ebv) if dimming else ebv * extinctions(survey.bands)
+    apparent = absolute + cluster.dm + dust
     # Errors stop growing just past the limit, or unseen stars would scatter into the sample.
     past_limit = np.minimum(apparent[:, 2:] - survey.faint_limit, 1)
     photon_error = np.multiply(survey.faint_errors, 10 ** (survey.error_slope * past_limit))
@@ -195,9 +206,9 @@ def _observe(absolute: Floats, cluster: Cluster, survey: Survey, rng: Generator)
     return measured[measured[:, 2] < rng.normal(survey.faint_limit, survey.limit_width, size)]
 
 
-def _faintest_primary(cluster: Cluster, survey: Survey) -> float:
+def _faintest_primary(cluster: Cluster, survey: Survey, usual_dust: bool) -> float:
     """The absolute magnitude past which no companion, clear sight line or error helps enough."""
-    dimming = extinctions(survey.bands)[2]
+    dimming = extinctions(survey.bands)[2] * (1 if usual_dust else _WEAKEST_LAW)
     error = survey.faint_errors[survey.bands.index(survey.bands[2])] + survey.error_floor
     luck = 4 * np.linalg.norm([survey.limit_width, dimming * cluster.ebv_spread, error])
     at_limit = survey.faint_limit - cluster.dm - dimming * cluster.ebv

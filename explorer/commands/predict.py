@@ -1,0 +1,87 @@
+"""`cmd-explorer predict`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from explorer.catalogs.options import ReadOptions
+from explorer.commands.common import Labels, Output, Paths, emit, say
+from explorer.commands.reading import reads_photometry, report
+from explorer.core.errors import InputError
+from explorer.core.phrases import listed
+
+if TYPE_CHECKING:
+    from explorer.core.estimate.model import Model
+
+
+@reads_photometry
+def run(
+    paths: Paths,
+    options: ReadOptions,
+    train: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH",
+            help="Labelled clusters to learn from. Repeatable. "
+            "Default: the model trained on simulated Gaia clusters.",
+        ),
+    ] = None,
+    labels: Labels = None,
+    target: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COL", help="Repeatable. Default: every label, or log_age, av and dm."
+        ),
+    ] = None,
+    output: Output = None,
+) -> None:
+    """Estimate each cluster's parameters, with 68% intervals, as CSV."""
+    from explorer.catalogs.collection import read_collection
+    from explorer.core.estimate.summary import summarise
+
+    if labels and not train:
+        raise InputError("--labels describes the clusters of --train, so give that too.")
+    collection = read_collection(paths, options=options)
+    report(collection)
+    model, targets = choose_model(train, labels, target, options)
+    names, cmds = list(collection.cmds), collection.cmds.values()
+    summaries = [summarise(cmd.color, cmd.mag) for cmd in cmds]
+    estimates = model.predict(summaries, [cmd.axes for cmd in cmds], targets)
+    say(*estimates.warnings(names, model.axes))
+    emit(estimates.to_frame(names), output)
+
+
+def choose_model(
+    train: list[Path] | None, labels: Path | None, targets: list[str] | None, options: ReadOptions
+) -> tuple[Model, list[str]]:
+    """The model that the options ask for, and the targets to print."""
+    from explorer.catalogs.model_file import gaia_model
+    from explorer.core.estimate.network import USUAL_TARGETS
+
+    if not train:
+        targets = targets or list(USUAL_TARGETS)
+        gaia_model().columns(targets)
+        say("Estimates are from the model trained on simulated Gaia clusters.")
+        return gaia_model(), targets
+
+    from explorer.catalogs.collection import read_collection
+    from explorer.commands.progress import with_bar
+    from explorer.core.estimate import training
+
+    known = read_collection(train, labels, options)
+    say(f"Training on {known.title}:")
+    report(known)
+    if not len(known.labels.columns):
+        raise InputError("The clusters of --train have no labels; name their table with --labels.")
+    if not targets:
+        targets = list(training.usable_targets(known))
+        if rare := [name for name in known.labels if name not in targets]:
+            say(f"Too few clusters have {listed(rare)} to learn from.")
+    model = with_bar("Training", training.train(known, targets, gaia_model()))
+    for name, missing in known.labels[list(model.targets)].isna().items():
+        if missing.any():
+            say(f"No {name} for {listed(missing.index[missing])}.")
+    return model, targets

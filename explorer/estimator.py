@@ -1,0 +1,93 @@
+"""The `best` model as a scikit-learn regressor."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from explorer.catalogs.model_file import gaia_model
+from explorer.core.arrays import Floats
+from explorer.core.bands import BANDS, Axes
+from explorer.core.cmd import CMD
+from explorer.core.errors import InputError
+from explorer.core.estimate.best import fit_best
+from explorer.core.estimate.copies import Examples, copies_for, examples_of
+from explorer.core.estimate.model import Estimates
+from explorer.core.estimate.summary import summarise
+from explorer.core.features import require_same_bands
+from explorer.core.phrases import listed
+from explorer.core.transformer import _checked as checked_clouds
+
+
+class ClusterRegressor(RegressorMixin, BaseEstimator):
+    """Learn labels from a list of CMDs, or of (n_stars, 2) arrays of colour and magnitude.
+
+    `targets` names the columns of y, and defaults to a DataFrame's or Series' own names. Those
+    with a physical meaning, such as `dm` or `av`, are learnt better. NaN is a missing label.
+    `bands` is (blue, red, magnitude) for plain arrays; a `CMD` knows its own.
+    """
+
+    def __init__(
+        self, targets: Sequence[str] | None = None, bands: tuple[str, str, str] | None = None
+    ) -> None:
+        self.targets = targets
+        self.bands = bands
+
+    def fit(self, X: Iterable[ArrayLike], y: Any) -> Self:
+        clusters, table = list(X), pd.DataFrame(y)
+        clouds = checked_clouds(clusters)
+        named = [self.targets] if isinstance(self.targets, str) else self.targets
+        targets = [str(name) for name in (table.columns if named is None else named)]
+        if table.shape != (len(clouds), len(targets)):
+            raise InputError(
+                f"y needs a row for each of {len(clouds)} CMDs and a column for each of "
+                f"{len(targets)} targets, but has shape {table.shape}."
+            )
+        axes = self._axes(clusters)
+        if axes:
+            require_same_bands(zip(_names(clusters), axes, strict=True))
+        copies = copies_for(len(clouds))
+        examples = Examples.joined([examples_of(c[:, 0], c[:, 1], copies) for c in clouds])
+        labels = table.to_numpy(dtype=np.float64)
+        self.model_ = fit_best(examples, labels, targets, axes[0] if axes else None, gaia_model())
+        self._one_label = np.ndim(y) == 1
+        return self
+
+    def predict(self, X: Iterable[ArrayLike]) -> Floats:
+        """The estimates alone. Any extrapolation among them raises a warning."""
+        clusters = list(X)
+        estimates = self._estimates(clusters)
+        for sentence in estimates.warnings(_names(clusters), self.model_.axes):
+            warnings.warn(sentence, stacklevel=2)
+        return estimates.values[:, 0] if self._one_label else estimates.values
+
+    def estimate(self, X: Iterable[ArrayLike]) -> pd.DataFrame:
+        """The table that `cmd-explorer predict` prints, with intervals and marks."""
+        clusters = list(X)
+        return self._estimates(clusters).to_frame(_names(clusters))
+
+    def _estimates(self, clusters: list[Any]) -> Estimates:
+        check_is_fitted(self)
+        summaries = [summarise(cloud[:, 0], cloud[:, 1]) for cloud in checked_clouds(clusters)]
+        return self.model_.predict(summaries, self._axes(clusters))
+
+    def _axes(self, clusters: list[Any]) -> list[Axes] | None:
+        if all(isinstance(cluster, CMD) for cluster in clusters):
+            return [cluster.axes for cluster in clusters]
+        if self.bands and not (len(self.bands) == 3 and set(self.bands) <= set(BANDS)):
+            raise InputError(f"Give three bands from {listed(BANDS, len(BANDS))}.")
+        return [Axes.from_bands(*self.bands)] * len(clusters) if self.bands else None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+def _names(clusters: list[Any]) -> list[str]:
+    return [getattr(cluster, "name", str(position)) for position, cluster in enumerate(clusters)]

@@ -1,0 +1,86 @@
+"""Rebuild the Gaia model from simulated clusters: `python -m sample_data.rebuild.gaia_model`.
+
+It reads the bundled isochrones and simulated field stars, and nothing else.
+"""
+
+import warnings
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import typer
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPRegressor
+from tqdm import tqdm
+
+from explorer.catalogs.model_file import GAIA_MODEL, write_model
+from explorer.catalogs.samples import isochrone_grid, sample_field
+from explorer.core.arrays import Floats
+from explorer.core.bands import Axes
+from explorer.core.estimate import mock_gaia
+from explorer.core.estimate.model import COVERAGE, Domain
+from explorer.core.estimate.network import Layers, NetworkModel, forward, width_inputs
+from explorer.core.estimate.summary import position_and_shape, summarise
+from explorer.core.labels import R_V
+
+AXES = Axes.from_bands(*mock_gaia.BANDS)
+TARGETS = (*mock_gaia.LABELS, "ebv", "dm_v")
+_DERIVED = np.hstack([np.eye(4), [[0, 0], [0, 0], [1 / R_V, 1], [0, 1]]])
+_LABEL_SCALE = 0.35
+_SCHEDULE = ((2e-3, 8), (7e-4, 6), (1.5e-4, 3))  # learning rate, epochs
+_FOR_WIDTHS = 0.12  # of the mocks are kept from the members, so that their errors are honest
+
+
+def simulate(count: int, seed: int) -> tuple[Floats, Floats]:
+    """The summaries and labels of that many mock catalogues."""
+    mocks = mock_gaia.mock_catalogues(isochrone_grid(), sample_field(AXES), seed)
+    shown = tqdm(islice(mocks, count), "Simulating", count, disable=None)
+    summaries, labels = zip(*((summarise(*stars.T), truth) for truth, stars in shown), strict=True)
+    return np.array(summaries), np.array(labels)
+
+
+def train(summaries: Floats, labels: Floats, members: int) -> NetworkModel:
+    rows, cut = position_and_shape(summaries), int(_FOR_WIDTHS * len(labels))
+    domain = Domain.of(rows, np.unique(labels[:, :3], axis=0, return_inverse=True)[1])
+    inputs = domain.standardised(rows)
+    nets = []
+    for seed in tqdm(range(members), "Training", disable=None):
+        *hidden, (weights, biases) = _fit(inputs[cut:], labels[cut:], (192, 128, 64), 0.03, seed)
+        nets.append([*hidden, (weights @ _DERIVED, biases @ _DERIVED)])
+    values = np.mean([forward(net, inputs[:cut]) for net in nets], axis=0)
+    errors = np.abs(values - labels[:cut] @ _DERIVED)
+    widths = _fit_widths(width_inputs(inputs[:cut], values), errors)
+    return NetworkModel(TARGETS, AXES, domain, nets, widths)
+
+
+def _fit_widths(inputs: Floats, errors: Floats) -> Layers:
+    """Learn how errors vary on most of the rows, and scale to 68% on the rest."""
+    cut, centre = len(errors) // 5, inputs.mean(axis=0)
+    log_errors = np.log(errors + 0.3 * np.median(errors, axis=0))
+    layers = _fit(inputs[cut:] - centre, log_errors[cut:], (48, 24), 3.0, 0)
+    layers[0] = (layers[0][0], layers[0][1] - centre @ layers[0][0])
+    factor = np.quantile(errors[:cut] / np.exp(forward(layers, inputs[:cut])), COVERAGE, axis=0)
+    return [*layers[:-1], (layers[-1][0], layers[-1][1] + np.log(factor))]
+
+
+def _fit(
+    inputs: Floats, outputs: Floats, sizes: tuple[int, ...], decay: float, seed: int
+) -> Layers:
+    mean, order = outputs.mean(axis=0), np.random.RandomState(seed)
+    net = MLPRegressor(
+        hidden_layer_sizes=sizes, alpha=decay, batch_size=256, warm_start=True, random_state=order
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        for rate, epochs in _SCHEDULE:
+            net.set_params(learning_rate_init=rate, max_iter=epochs, n_iter_no_change=np.inf)
+            net.fit(inputs, ((outputs - mean) / _LABEL_SCALE).astype(np.float32))
+    *hidden, (weights, biases) = zip(net.coefs_, net.intercepts_, strict=True)
+    return [*hidden, (weights * _LABEL_SCALE, biases * _LABEL_SCALE + mean)]
+
+
+def main(output: Path = GAIA_MODEL, mocks: int = 240_000, members: int = 3, seed: int = 0) -> None:
+    write_model(train(*simulate(mocks, seed), members), output)
+
+
+if __name__ == "__main__":
+    typer.run(main)

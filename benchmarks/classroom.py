@@ -1,7 +1,7 @@
 """A bounded load test on loopback: a class of visitors, each moving a slider once a second.
 
-The visitors speak Bokeh's websocket protocol directly, since 30 browsers would leave no core for the
-server. An update is timed from sending the slider's value to the arrival of the new splits.
+The visitors speak Bokeh's websocket protocol directly, since 30 browsers would leave the server no
+core. An update is timed from sending the slider's value to the arrival of the new splits.
 """
 
 import asyncio

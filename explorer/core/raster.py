@@ -10,7 +10,7 @@ from explorer.core.arrays import Floats, Ints
 from explorer.core.perturb import Stars
 
 SHADES = 127  # image values: 0 is empty, 1..127 members, 128..254 mostly contaminants
-MOST_POINTS = 3000
+MOST_POINTS = 2000
 
 _BLOCK = 4  # pixels a side of the neighbourhood that decides whether a star is alone
 

@@ -56,7 +56,7 @@ def _bootstrap(cmd: CMD, depth: int) -> Floats:
     return pd.DataFrame(np.array(copies)).std().to_numpy()
 
 
-def split_table(tree: Tree, clean: Tree, errors: Floats | None = None) -> pd.DataFrame:
+def split_table(tree: Tree, clean: Tree, errors: Floats) -> pd.DataFrame:
     """One row a split: its median now and in the clean CMD, and the clean one's sampling error."""
     nodes = tree.layout
     return pd.DataFrame(
@@ -66,7 +66,7 @@ def split_table(tree: Tree, clean: Tree, errors: Floats | None = None) -> pd.Dat
             "n_stars": tree.counts,
             "median": tree.medians,
             "clean": clean.medians,
-            "sampling_error": np.nan if errors is None else errors,
+            "sampling_error": errors,
         }
     )
 

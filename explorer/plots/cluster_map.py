@@ -146,11 +146,10 @@ def plot_map(picture: MapPicture) -> hv.Overlay:
     ]
     guests = range(picture.map.n_own, len(table))
     for rows, color in ((picture.marked, ORANGE), (guests, CONTAMINANT), (chosen, RED)):
-        parts.append(
-            hv.Points(table.iloc[list(rows)], ["x", "y"], "size").opts(
-                marker="square", size="size", fill_color=None, line_color=color, line_width=2
-            )
-        )
+        centres, half = pixels[list(rows)], table[["size"]].to_numpy()[list(rows)] / 2
+        corners = [view.positions(centres + half * way) for way in ((-1, 1), (1, -1))]
+        frames = hv.Rectangles(np.hstack(corners))
+        parts.append(frames.opts(fill_color=None, line_color=color, line_width=2))
     return framed(
         hv.Overlay(parts),
         always_tools=True,

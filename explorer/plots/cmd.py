@@ -1,5 +1,7 @@
 """A CMD with its median splits, as a still figure."""
 
+from dataclasses import replace
+
 import holoviews as hv
 import numpy as np
 import pandas as pd
@@ -7,11 +9,13 @@ import pandas as pd
 from explorer.core.arrays import Floats
 from explorer.core.cmd import CMD
 from explorer.core.perturb import Perturbation, Perturber
+from explorer.core.raster import rasterize
 from explorer.plots import cmd_layers as layers
-from explorer.plots.palette import CONTAMINANT, GREY, ORANGE, level_color
+from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, level_color
 from explorer.plots.style import framed
 
 _ENDS = ["x0", "y0", "x1", "y1"]
+_MOST_POINTS = 20_000  # a still figure can afford more than a live one
 
 
 def plot_cmd(cmd: CMD, depth: int = 3) -> hv.Overlay:
@@ -21,6 +25,7 @@ def plot_cmd(cmd: CMD, depth: int = 3) -> hv.Overlay:
 
 def frame_figure(frame: layers.Frame, isochrone: tuple[Floats, Floats] | None = None) -> hv.Overlay:
     window, axes = frame.picture.window, frame.cmd.axes
+    frame = replace(frame, picture=rasterize(frame.stars, window, _MOST_POINTS))
     (blue, red), (bright, faint) = window.color, window.mag
     palette = layers.density_palette(dark=False)
     rgba = np.array([list(bytes.fromhex(shade[1:])) for shade in palette], dtype=np.uint8)
@@ -34,7 +39,7 @@ def frame_figure(frame: layers.Frame, isochrone: tuple[Floats, Floats] | None = 
         marks = hv.Points(contaminants, label="contaminants")
         parts.append(marks.opts(color=CONTAMINANT, marker="x", size=size + 1, line_width=0.7))
     if isochrone:
-        parts.append(hv.Curve(isochrone, label="isochrone").opts(color=ORANGE, line_width=1.5))
+        parts.append(hv.Curve(isochrone, label="isochrone").opts(color=ISOCHRONE, line_width=1.5))
     if frame.perturbation:
         ghosts = hv.Segments(layers.split_lines(frame.clean), _ENDS, [], label="clean splits")
         parts.append(ghosts.opts(color=GREY, line_dash="dashed", line_width=0.8))
@@ -48,7 +53,9 @@ def frame_figure(frame: layers.Frame, isochrone: tuple[Floats, Floats] | None = 
         parts += [
             hv.Segments(arrow, _ENDS, []).opts(color="#444444", line_width=1.5),
             hv.Points((arrow["x1"], arrow["y1"])).opts(color="#444444", size=5),
-            hv.Labels((arrow["x0"], arrow["y0"], arrow["text"])).opts(text_baseline="bottom"),
+            hv.Labels((arrow["x0"], arrow["y0"], arrow["text"])).opts(
+                text_baseline="bottom", text_color="#444444"
+            ),
         ]
     return framed(
         hv.Overlay(parts),

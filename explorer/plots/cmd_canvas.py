@@ -21,7 +21,7 @@ from explorer.core.arrays import Floats
 from explorer.core.bands import Axes
 from explorer.core.raster import SHADES, Window
 from explorer.plots import cmd_layers as layers
-from explorer.plots.palette import CONTAMINANT, GREY, LEVELS, ORANGE, PLOT_TYPE
+from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, LEVELS, ORANGE, PLOT_TYPE
 
 _ENDS = ("x0", "y0", "x1", "y1")
 _COLUMNS = {
@@ -75,7 +75,8 @@ class CmdCanvas:
         self._contaminants = plot.scatter(
             source=source["contaminants"], marker="x", line_color=CONTAMINANT, line_alpha=0.65
         )
-        plot.line(source=source["isochrone"], line_color=ORANGE, line_width=2.5)
+        for color, width in (("#000000a0", 4), (ISOCHRONE, 2.2)):
+            plot.line(source=source["isochrone"], line_color=color, line_width=width)
         plot.segment(source=source["ghosts"], line_color=GREY, line_dash="4 3", line_width=1.4)
         splits = plot.segment(
             source=source["splits"], line_color=by_level, line_width="width", line_alpha="alpha"
@@ -131,12 +132,12 @@ class CmdCanvas:
     def draw_isochrone(self, track: tuple[Floats, Floats] | None) -> None:
         self._send(isochrone=dict(zip("xy", track, strict=True)) if track else _empty("isochrone"))
 
-    def draw(self, frame: layers.Frame, errors: Floats | None, cell: Floats | None) -> None:
+    def draw(self, frame: layers.Frame, errors: Floats, cell: Floats | None) -> None:
         """`errors` are the splits' sampling errors, and `cell` the limits of a cell to tint."""
         window = frame.picture.window
         (blue, red), (bright, faint) = window.color, window.mag
         lines = layers.split_lines(frame.tree)
-        lines["error"] = np.full_like(lines["median"], np.nan) if errors is None else errors
+        lines["error"] = errors
         ghosts = layers.split_lines(frame.clean) if frame.perturbation else _empty("ghosts")
         members, contaminants = layers.lone_stars(frame)
         tint = _empty("cell")
@@ -155,7 +156,8 @@ class CmdCanvas:
             arrow=layers.reddening_arrow(frame.cmd.axes, frame.perturbation.reddening, window),
         )
         size = layers.star_size(frame)
-        self._members.glyph.size, self._contaminants.glyph.size = size, size + 1.5
+        if size != self._members.glyph.size:
+            self._members.glyph.size, self._contaminants.glyph.size = size, size + 1.5
 
     @without_property_validation
     def _send(self, **columns_by_layer: layers.Columns) -> None:

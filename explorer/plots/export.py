@@ -41,6 +41,7 @@ _SHARED_PLOT_OPTIONS = (
     "yticks", "xrotation", "xaxis", "yaxis", "invert_xaxis", "invert_yaxis", "invert_axes",
     "colorbar", "show_grid", "show_legend", "legend_position", "padding", "multi_level",
 )  # fmt: skip
+_POINTS_PER_PIXEL = 0.6
 _PRINT = {"font.size": 10, "pdf.fonttype": 42, "svg.fonttype": "none", "grid.alpha": 0.3}
 
 
@@ -65,19 +66,27 @@ def _matplotlib_options(part: Any) -> dict[str, Any]:
     plot = hv.Store.lookup_options("bokeh", part, "plot").kwargs
     options = {name: plot[name] for name in _SHARED_PLOT_OPTIONS if name in plot}
     options |= {"fig_inches": 6, "aspect": 1.25}
-    for name, value in hv.Store.lookup_options("bokeh", part, "style").kwargs.items():
+    style = hv.Store.lookup_options("bokeh", part, "style").kwargs
+    for name, value in style.items():
         if name == "size":
-            options["s"] = (value * 0.8) ** 2 if not isinstance(value, str) else hv.dim(value) ** 2
+            options["s"] = (
+                _POINTS_PER_PIXEL * (hv.dim(value) if isinstance(value, str) else value)
+            ) ** 2
         elif name == "line_color":
             options["edgecolors" if isinstance(part, hv.Points | hv.Scatter) else "color"] = value
         else:
             known = isinstance(value, str) and value in _VALUES
             options[_RENAMED.get(name, name)] = _VALUES[value] if known else value
+    if isinstance(part, hv.Rectangles) and style.get("fill_color", "") is None:
+        options |= {"facecolor": "none", "edgecolor": style["line_color"]}
+        del options["color"]
     if isinstance(part, hv.Points | hv.Scatter):
         if options.get("color", "") is None:  # an open marker
             options |= {"color": "none"}
         is_stroke = options.get("marker") in ("x", "+")
-        options["edgecolors"] = "face" if is_stroke else options.get("edgecolors") or "none"
+        options["edgecolors"] = None if is_stroke else options.get("edgecolors") or "none"
+    if isinstance(part, hv.Area | hv.Spread) and "color" in options:
+        options["facecolor"] = options.pop("color")
     groups = hv.Store.options(backend="matplotlib")[type(part).__name__].groups.values()
     allowed = {name for group in groups for name in group.allowed_keywords}
     return {name: value for name, value in options.items() if name in allowed}

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 BLUE, ORANGE, GREEN, RED, PINK = "#2b83c6", "#e69f00", "#009e73", "#d55e00", "#cc79a7"
 GREY = "#8590a0"
-CONTAMINANT = "#ee3377"
+CONTAMINANT, ISOCHRONE = "#ee3377", "#f0d000"
 
 # Sized from the page's root, so that projector mode reaches the type inside plots.
 PLOT_TYPE = {"font-size": "0.875rem"}

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import panel as pn
 import param
@@ -98,21 +99,22 @@ class CmdView(Viewer):
         frame, state = self._panel.frame, self._state
         if frame is None:
             return
-        splits = self._panel.table()
-        first = splits[splits["level"] <= _LISTED_LEVELS]
-        shown = {"Split": first["feature"], "Median": first["median"]}
+        nodes, errors = frame.tree.layout, self._panel.errors()
+        shown = {"Split": np.array(nodes.names()), "Median": frame.tree.medians}
         if frame.perturbation:
-            shown["Shift"] = first["median"] - first["clean"]
-        shown["Error"] = first["sampling_error"]
-        if state.compare and self._second and self._second.frame:
-            shown[self._second.frame.cmd.name] = self._second.table()["median"]
-        self._splits.table(pd.DataFrame(shown, index=first.index), digits=4)
+            shown["Shift"] = frame.tree.medians - frame.clean.medians
+        shown["Error"] = errors
+        other = self._second.frame if state.compare and self._second else None
+        if other and other.tree.layout is nodes:
+            shown[f"In {other.cmd.name}"] = other.tree.medians
+        listed = nodes.level <= _LISTED_LEVELS
+        self._splits.table({name: values[listed] for name, values in shown.items()}, digits=4)
 
-        key = level_key(splits["level"])
+        key = level_key(nodes.level)
         key |= {"clean splits": GREY} if frame.perturbation else {}
         key |= {"contaminants": CONTAMINANT} if frame.perturbation.contamination else {}
         self._key.key(key)
-        few = (splits["n_stars"] < FEW_STARS).sum()
+        few = int((frame.tree.counts < FEW_STARS).sum())
         self._notes.say(
             "L and R are the turns from the root: bluer or brighter is L. The error is the "
             "sampling error, from a bootstrap of the clean CMD.",

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import panel as pn
 from bokeh.events import RangesUpdate
@@ -23,6 +24,7 @@ from explorer.views.state import State
 
 _HELP = "Each line splits its cell's stars in half. Hover a line, click a cell, scroll to zoom."
 _SCREEN_PIXELS_PER_BIN = 2
+_UNKNOWN = np.full(2**DEEPEST - 1, np.nan)
 
 
 class CmdPanel:
@@ -40,7 +42,7 @@ class CmdPanel:
         self._track: tuple[Floats, Floats] | None = None
         self._whole: CMD | None = None
         self._window = Window((0, 1), (0, 1))
-        self._errors: dict[CMD, Floats | None] = {}
+        self._errors: dict[CMD, Floats] = {}
         self._frames = Latest(state.visit, self._show, self.card.message.error, quick_pool())
         self._bootstraps = Latest(state.visit, self._show_errors, self.card.message.error)
         self._settled = Settled(state.visit, self._settle)
@@ -76,7 +78,13 @@ class CmdPanel:
 
     def table(self) -> pd.DataFrame:
         assert self.frame
-        return split_table(self.frame.tree, self.frame.clean, self._errors_of(self.frame))
+        return split_table(self.frame.tree, self.frame.clean, self.errors())
+
+    def errors(self) -> Floats:
+        """The sampling errors of the splits on show; NaN until the bootstrap has finished."""
+        assert self.frame
+        errors = self._errors.get(self.frame.cmd, _UNKNOWN)
+        return errors[layout(DEEPEST).level <= self.frame.tree.layout.level.max()]
 
     def cell(self) -> str:
         """The clicked cell, or the cell that holds it if the depth has since been lowered."""
@@ -86,7 +94,7 @@ class CmdPanel:
     def _show(self, frame: Frame) -> None:
         self.frame = frame
         limits = frame.tree.cell_limits(self.cell()) if self.cell() else None
-        self.canvas.draw(frame, self._errors_of(frame), limits)
+        self.canvas.draw(frame, self.errors(), limits)
         self.card.message.say()
         self._settled.trigger()
 
@@ -94,7 +102,7 @@ class CmdPanel:
         assert self.frame
         cmd, stars = self.frame.cmd, self.frame.stars
         if cmd not in self._errors:
-            self._errors = {cmd: None}
+            self._errors = {cmd: _UNKNOWN}
             self._bootstraps.request(lambda: (cmd, sampling_errors(cmd, DEEPEST)))
         added, unseen = len(stars.color) - len(cmd), len(stars.color) - self.frame.picture.n_in_view
         caption = f"{len(cmd):,} {'simulated ' * cmd.simulated}stars"
@@ -108,11 +116,6 @@ class CmdPanel:
         if self.frame and cmd is self.frame.cmd:
             self._errors = {cmd: errors}
             self._show(self.frame)
-
-    def _errors_of(self, frame: Frame) -> Floats | None:
-        errors = self._errors.get(frame.cmd)
-        shown = layout(DEEPEST).level <= frame.tree.layout.level.max()
-        return None if errors is None else errors[shown]
 
     def _zoomed(self, event: RangesUpdate) -> None:
         color, mag = (tuple(sorted(ends)) for ends in ((event.x0, event.x1), (event.y0, event.y1)))

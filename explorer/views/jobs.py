@@ -88,11 +88,6 @@ class Latest:
         self._waiting: Callable[[], object] | None = None
         self._running = False
 
-    @property
-    def superseded(self) -> bool:
-        """Whether a newer request is waiting while this result is shown."""
-        return self._waiting is not None
-
     def request(self, compute: Callable[..., object], *arguments: object) -> None:
         """`compute` runs on a thread: hand it values, not the state."""
         self._waiting = partial(compute, *arguments)

@@ -6,6 +6,7 @@ from html import escape
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import panel as pn
 import panel_material_ui as pmui
@@ -57,16 +58,17 @@ class Text(pn.pane.HTML):
     def title(self, title: str, help_text: str = "") -> "Text":
         return self.markup(f'<h2>{escape(title)}</h2><p class="help">{escape(help_text)}</p>')
 
-    def table(self, table: pd.DataFrame, digits: int = 3) -> "Text":
-        """A small table; its index is left out."""
-        kinds = ["number" if dtype.kind in "iuf" else "text" for dtype in table.dtypes]
+    def table(self, table: pd.DataFrame | Mapping[str, Any], digits: int = 3) -> "Text":
+        """A small table, without its index. Plain columns are quicker than a DataFrame."""
+        columns = [np.asarray(values) for _, values in table.items()]
+        kinds = ["number" if values.dtype.kind in "iuf" else "text" for values in columns]
 
         def row(tag: str, cells: Iterable[object]) -> str:
             pairs = zip(kinds, cells, strict=True)
             joined = "".join(f'<{tag} class="{k}">{_cell(c, digits)}</{tag}>' for k, c in pairs)
             return f"<tr>{joined}</tr>"
 
-        body = "".join(row("td", cells) for cells in table.itertuples(index=False))
+        body = "".join(row("td", cells) for cells in zip(*columns, strict=True))
         return self.markup(f'<div class="scroll"><table>{row("th", table)}{body}</table></div>')
 
     def code(self, source: str) -> "Text":
@@ -84,7 +86,9 @@ class Text(pn.pane.HTML):
     def markup(self, html: str) -> "Text":
         """HTML that we wrote ourselves; anything from a user must already be escaped."""
         # Not `visible`: Panel's HTML view throws if that changes before it has been drawn.
-        self.param.update(object=html, margin=self._full_margin if html else 0)
+        margin = self._full_margin if html else 0
+        if (html, margin) != (self.object, self.margin):
+            self.param.update(object=html, margin=margin)
         return self
 
 
@@ -110,7 +114,9 @@ def slider(parameter: param.Number, unit: str = "", digits: int = 0) -> pmui.Flo
     """A slider that reports every position at once."""
     kind = pmui.IntSlider if isinstance(parameter, param.Integer) else pmui.FloatSlider
     shown = CustomJSTickFormatter(code=f"return tick.toFixed({digits}) + {unit!r}")
-    widget = kind.from_param(parameter, format=shown, **_CONTROL | {"margin": (2, 14, 0, 14)})
+    still = {"& .MuiSlider-thumb, & .MuiSlider-track": {"transition": "none"}}  # no wasted frames
+    options = _CONTROL | {"margin": (2, 14, 0, 14), "tooltips": False, "sx": still}
+    widget = kind.from_param(parameter, format=shown, **options)
     # Panel would hold each change back for 50 ms, and flash the page's busy bar.
     widget._priority_changes = ["value"]
     widget._busy__ignore = ["value", "value_throttled"]

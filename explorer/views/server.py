@@ -1,5 +1,6 @@
 """The web server behind `cmd-explorer serve`."""
 
+import gc
 import secrets
 import socket
 import sys
@@ -51,6 +52,7 @@ def serve(launch: Launch, port: int, open_browser: bool, password: str = "") -> 
     collection = launch.collections[0]
     # Loading the compiled kernels now spares the first visitor the wait.
     make_frame(Perturber(collection.cmds[opening_cluster(collection)]), Perturbation(), 3)
+    gc.freeze()  # Collections then pass over the libraries, and pause the sliders far less.
     server.start()
     address = f"http://localhost:{port}/"
     print(f"CMD Explorer is at {address} (Ctrl+C stops it)", file=sys.stderr)

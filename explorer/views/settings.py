@@ -86,6 +86,13 @@ class Settings(param.Parameterized):
     )
 
     model_depth = _depth("Levels of splits that the linear model sees.", 6)
+    model_label = param.String("", label="Label", doc="The label whose estimates are plotted.")
+    leaning_model = param.Selector(
+        default="best",
+        objects=["best", "linear"],
+        label="Splits behind",
+        doc="The model whose most influential splits are drawn on the CMD.",
+    )
 
     isochrone = param.Boolean(
         False, label="Draw the isochrone", doc="A PARSEC model of stars of one age and composition."

@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
+from explorer.core.estimate.flaws import Flaws, gaia_extinction
 from explorer.core.isochrones import FEH_RANGE, IsochroneGrid
 from explorer.core.labels import R_V
 from explorer.core.simulate import Cluster, Survey, simulate_cluster, usual_blueness
@@ -20,36 +21,8 @@ LABELS = ("log_age", "feh", "av", "dm")
 GLOBULAR_SHARE = 0.22
 VIEWS = 3
 
-# ESA's EDR3 extinction law for the main sequence, as A/A0 in BP, RP and G. With X the intrinsic
-# BP − RP and A = A0, the terms are 1, X, X², X³, A, A², A³, AX, AX², XA².
-_LAW = np.array(
-    [
-        (1.153632, 0.663208, 0.995970),
-        (-0.081401, -0.017985, -0.159726),
-        (-0.036013, 0.000494, 0.012238),
-        (0.019214, -0.002680, 0.000907),
-        (-0.022398, -0.006514, -0.037716),
-        (8.406e-4, 3.30e-5, 1.5135e-3),
-        (-1.31e-5, 1.58e-6, -2.52e-5),
-        (0.006601, -7.98e-5, 0.011452),
-        (-8.822e-4, 2.557e-4, -9.369e-4),
-        (-1.112e-4, 1.10e-5, -2.603e-4),
-    ]
-).T
-_LAW_COLORS = (-0.06, 2.5)  # where the law was fitted
-_KNOTS = np.array([-0.3, 0.3, 0.8, 1.4, 2.0, 2.7, 3.5])  # intrinsic BP − RP
-_COLOR_DOUBT = np.array([0.05, 0.05, 0.04, 0.05, 0.07, 0.1, 0.15])
-# Real M dwarfs are redder than PARSEC's.
-_COOL_EXCESS = np.array([0, 0, 0, 0.02, 0.05, 0.12, 0.2])
-_AGE_DOUBT = (7.5, 9, 10), (0.2, 0.1, 0.04)  # log age, and its error in dex
+_AGE_DOUBT = (7.5, 9, 10), (0.27, 0.16, 0.05)  # log age, and its error in dex
 _BP_FLOOR = 22.3  # BP magnitude of the flux that Gaia adds to faint sources
-
-
-def gaia_extinction(color: Floats, av: Floats) -> Floats:
-    """The extinction in BP, RP and G of stars of that intrinsic colour, as (star, band)."""
-    x, a = np.clip(color, *_LAW_COLORS), av
-    terms = [np.ones_like(x), x, x * x, x * x * x, a, a * a, a * a * a, a * x, a * x * x, x * a * a]
-    return (_LAW @ terms * a).T
 
 
 def mock_catalogues(
@@ -66,7 +39,7 @@ def mock_catalogues(
         cluster, survey, n_stars = (_globular if globular else _open_cluster)(rng)
         if not _shows_enough(cluster, survey):
             continue
-        flaws = _Flaws(cluster, rng)
+        flaws = Flaws(cluster, rng)
         try:
             stars = np.asarray(simulate_cluster(grid, cluster, survey, n_stars, rng, dimming=flaws))
         except InputError:
@@ -74,42 +47,14 @@ def mock_catalogues(
         outsiders = _outsiders(cluster, survey, field, disc, rng)
         # Overshooting and rotation change how long a star lives, so no isochrone's age is exact.
         log_age = cluster.log_age + rng.normal(0, np.interp(cluster.log_age, *_AGE_DOUBT))
+        feh = cluster.feh + rng.normal(0, 0.1)  # nor is its mixture of elements
         for _ in range(VIEWS):
             further = rng.normal(0, 0.15)
             seen = _catalogued(stars, outsiders, survey, rng)
             if len(seen) >= 15:
                 seen[:, 1] += further
-                truth = log_age, cluster.feh, R_V * cluster.ebv, cluster.dm + further
+                truth = log_age, feh, R_V * cluster.ebv, cluster.dm + further
                 yield np.array(truth), seen
-
-
-class _Flaws:
-    """How one cluster's stars depart from the isochrone and from the mean extinction law."""
-
-    def __init__(self, cluster: Cluster, rng: Generator) -> None:
-        self.rng = rng
-        wobble = 0.8 * rng.normal() + 0.6 * rng.normal(size=len(_KNOTS))
-        self.color_errors = _COLOR_DOUBT * wobble + rng.uniform(0, 2) * _COOL_EXCESS
-        self.mag_error = rng.normal(0, 0.08)
-        self.greyness = rng.normal(0, 0.1)
-        self.spin = rng.uniform(0.02, 0.14) * (cluster.log_age < 9.4)
-        self.swelling = rng.uniform(0, 0.35) * np.interp(cluster.log_age, (8, 8.8), (1, 0))
-        # The youngest stars have discs, spots and a spread of ages.
-        self.youth = rng.uniform(0.3, 1) * np.interp(cluster.log_age, (6.5, 7.6), (0.5, 0))
-
-    def __call__(self, absolute: Floats, ebv: Floats) -> Floats:
-        color = absolute[:, 0] - absolute[:, 1]
-        av = R_V * ebv[:, 0]
-        dust = gaia_extinction(color, av)
-        dust += self.greyness * (av[:, None] - dust)  # another R_V, at the same A_V
-        # Stars too hot to have been braked spin fast, which makes them look cooler.
-        spun = self.spin * np.clip((0.65 - color) / 0.3, 0, 1) * self.rng.uniform(0, 2, len(av))
-        dust[:, 0] += np.interp(color, _KNOTS, self.color_errors) + spun
-        # Magnetic fields slow the contraction of cool stars, which leaves them brighter.
-        dust -= (self.swelling * np.clip(color - 1.2, 0, 1))[:, None]
-        if self.youth:
-            dust += (self.youth * np.clip(color, 0, 1) * self.rng.normal(size=len(av)))[:, None]
-        return dust + self.mag_error
 
 
 def _open_cluster(rng: Generator) -> tuple[Cluster, Survey, int]:
@@ -127,7 +72,7 @@ def _open_cluster(rng: Generator) -> tuple[Cluster, Survey, int]:
         feh=min(rng.normal(0.08, 0.18), FEH_RANGE[1]),
         dm=dm,
         ebv=av / R_V,
-        ebv_spread=(av * rng.uniform(0.02, 0.2) + rng.exponential(0.03)) / R_V,
+        ebv_spread=(av * rng.uniform(0.02, 0.15) + rng.exponential(0.02)) / R_V,
         binary_fraction=rng.uniform(0.2, 0.8),
         # Clusters lose their light stars as they age.
         low_mass_slope=rng.normal(np.interp(log_age, (8, 9.5), (1.2, 0.2)), 0.6),

@@ -35,6 +35,10 @@ class Estimates:
     extrapolated: Mask
     other_bands: Mask
 
+    def first(self) -> dict[str, float]:
+        """The first cluster's values, by target."""
+        return dict(zip(self.targets, self.values[0].tolist(), strict=True))
+
     def to_frame(self, names: Sequence[str]) -> pd.DataFrame:
         columns: list[tuple[str, object]] = [("cluster", list(names))]
         for at, target in enumerate(self.targets):

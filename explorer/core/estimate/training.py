@@ -4,7 +4,7 @@ Each generator yields the share done and returns its result. Results are kept wi
 so everyone who asks about the same one shares the work.
 """
 
-from collections.abc import Callable, Generator, Hashable, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -41,6 +41,12 @@ def finish(steps: Steps[Result], report: Callable[[float], object] = float) -> R
             return end.value
 
 
+def then_result(steps: Steps[Result]) -> Iterator[float | Result]:
+    """The shares done and then the result, for a caller that only iterates."""
+    result = yield from steps
+    yield result
+
+
 def usable_targets(collection: Collection) -> tuple[str, ...]:
     """The labels that enough clusters have."""
     counts = np.isfinite(collection.labels).sum()
@@ -57,7 +63,8 @@ def train(
     study = _Study(collection, targets, guide, None if without is None else USUAL_FOLDS)
     yield from study.read()
     fold = None if without is None else study.fold_of[list(collection.cmds).index(without)]
-    return dict(as_finished(study.model, [fold]))[fold]
+    [(_, model)] = as_finished(study.model, [fold])
+    return model
 
 
 def validate_best(
@@ -92,6 +99,9 @@ class _Shelf:
     def __init__(self) -> None:
         self._results: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, Lock] = {}
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._results
 
     def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         with self._locks.setdefault(key, Lock()):
@@ -143,13 +153,16 @@ class _Study:
         def chunk(start: int) -> tuple[Examples, list[Axes]]:
             return self._shelf.get(start, lambda: self._examples(names[start : start + _CHUNK]))
 
-        for start, part in as_finished(chunk, starts):
-            parts[start] = part
-            yield _READING * len(parts) / len(starts)
-        axes = [each for start in starts for each in parts[start][1]]
-        require_same_bands(zip(names, axes, strict=True))
-        self._axes = axes[0]
-        self._all = self._shelf.get("all", lambda: Examples.joined([parts[s][0] for s in starts]))
+        def joined() -> tuple[Examples, Axes]:
+            axes = [each for start in starts for each in parts[start][1]]
+            require_same_bands(zip(names, axes, strict=True))
+            return Examples.joined([parts[start][0] for start in starts]), axes[0]
+
+        if "all" not in self._shelf:
+            for start, part in as_finished(chunk, starts):
+                parts[start] = part
+                yield _READING * len(parts) / len(starts)
+        self._all, self._axes = self._shelf.get("all", joined)
 
     def model(self, fold: int | None) -> BestModel:
         rows = self.fold_of != fold
@@ -165,7 +178,8 @@ class _Study:
         estimates = model.predict(self._all.summaries[rows, 0])
         if not one_by_one:
             return estimates.values, estimates.low, estimates.high
-        values = model.left_out(self._all, self.labels, rows)
+        key = self._key, fold, "one by one"
+        values = self._shelf.get(key, lambda: model.left_out(self._all, self.labels, rows))
         return with_intervals(self.targets, values, estimates.high - estimates.values)
 
     def _examples(self, names: list[str]) -> tuple[Examples, list[Axes]]:

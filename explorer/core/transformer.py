@@ -25,11 +25,11 @@ class QuadtreeFeatures(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Iterable[ArrayLike], y: Any = None) -> Self:
         check_depth(self.depth)
-        self.n_axes_ = _checked(X)[0].shape[1]
+        self.n_axes_ = checked_clouds(X)[0].shape[1]
         return self
 
     def transform(self, X: Iterable[ArrayLike]) -> Floats:
-        clouds = _checked(X)
+        clouds = checked_clouds(X)
         n_axes = clouds[0].shape[1]
         if n_axes != getattr(self, "n_axes_", n_axes):
             raise InputError(f"These CMDs have {n_axes} axes, but the fit saw {self.n_axes_}.")
@@ -50,7 +50,7 @@ class QuadtreeFeatures(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _checked(X: Iterable[ArrayLike]) -> list[Floats]:
+def checked_clouds(X: Iterable[ArrayLike]) -> list[Floats]:
     clouds = [np.asanyarray(cloud, dtype=np.float64) for cloud in X]
     if not clouds:
         raise InputError("There are no CMDs to transform.")

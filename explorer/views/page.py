@@ -86,7 +86,6 @@ class Dashboard:
             logo=ASSETS / "logo.svg",
             site_url="",
             header=[self._tabs, lessons, tools, state.bridge],
-            contextbar_variant="persistent",
             busy_indicator=None,
             sidebar=[self._controls],
             main=[column(self._notice_box, self._body)],
@@ -127,7 +126,13 @@ class Dashboard:
         else:
             panel = column(Text().title(tool), self._view(tool), margin=(10, 0))
             width = self.page.sidebar_width + (230 if tool == "Show the code" else 30)
-            self.page.param.update(contextbar=[panel], contextbar_open=True, contextbar_width=width)
+            # Only now: an empty persistent bar would push the page past the window's edge.
+            self.page.param.update(
+                contextbar_variant="persistent",
+                contextbar=[panel],
+                contextbar_open=True,
+                contextbar_width=width,
+            )
 
     def _show_notices(self, *_: object) -> None:
         self._notices.say(*self.state.notices, kind="warning")

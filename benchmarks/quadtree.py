@@ -1,7 +1,12 @@
-"""The median-split kernel on one thread, beside plain NumPy and SciPy's k-d tree."""
+"""The median-split kernel on one thread, beside plain NumPy and SciPy's k-d tree.
 
+`--plot FILE.svg` also draws time against star count.
+"""
+
+import sys
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -35,8 +40,27 @@ def rows() -> Iterator[dict[str, object]]:
             }
 
 
+def draw_scaling(path: Path) -> None:
+    """Time against star count at depths 3, 5 and 7: the paper's Fig. 2."""
+    import holoviews as hv
+
+    from explorer.plots.export import figure_bytes
+    from explorer.plots.palette import CATEGORIES
+
+    counts, curves = np.geomspace(10**2, 10**7, 11).astype(int), []
+    clouds = [np.random.default_rng(0).normal(size=(2, n)) for n in counts]
+    for depth, color in zip((3, 5, 7), CATEGORIES, strict=False):
+        times = [1e3 * best_time(partial(quadtree_features, *xy, depth=depth)) for xy in clouds]
+        curves.append(hv.Curve((counts, times), label=f"depth {depth}").opts(color=color))
+    axes = {"xlabel": "Simulated stars", "ylabel": "Time (ms)", "logx": True, "logy": True}
+    figure = hv.Overlay(curves).opts(show_grid=True, legend_position="top_left", **axes)
+    path.write_bytes(figure_bytes(figure, "svg"))
+
+
 def main() -> None:
     print_table(f"Quadtree features, depth {DEPTH}", rows())
+    if "--plot" in sys.argv:
+        draw_scaling(Path(sys.argv[-1]))
 
 
 if __name__ == "__main__":

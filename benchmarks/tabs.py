@@ -1,0 +1,99 @@
+"""Opening each tab and using its main control, in Chromium, on small and large sets."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from benchmarks.harness import print_table
+from benchmarks.sliders import open_page
+from explorer.catalogs.samples import isochrone_grid
+from explorer.core.simulate import Cluster, Survey, simulate_cluster
+from tests.browser.harness import (
+    Server,
+    chromium,
+    export,
+    layer,
+    open_tab,
+    press,
+    screen_point,
+    sources_with,
+)
+
+_PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+_MAP_IMAGE = "[...Bokeh.documents[0].all_models].findLast(m => m.data?.dw && !m.name)?.data"
+
+
+def simulated_set(folder: Path, n_clusters: int) -> list[object]:
+    """Open-cluster-like Gaia CMDs, as the arguments that open them."""
+    rng, names = np.random.default_rng(0), [f"simulated {i}" for i in range(n_clusters)]
+    labels = pd.DataFrame(rng.uniform((7.5, 7, 0), (9.5, 12, 0.6), (n_clusters, 3)), names)
+    labels.columns = ["log_age", "dm", "ebv"]
+    clusters = (Cluster(feh=0, **row) for row in labels.to_dict("records"))
+    cmds = [simulate_cluster(isochrone_grid(), c, Survey(), 400, i) for i, c in enumerate(clusters)]
+    stars = pd.DataFrame(np.concatenate(cmds).round(4), columns=["bp_rp", "phot_g_mean_mag"])
+    stars.assign(cluster=np.repeat(names, 400)).to_parquet(folder / "simulated.parquet")
+    labels.to_csv(folder / "labels.csv", index_label="cluster")
+    return [folder / "simulated.parquet", "--labels", folder / "labels.csv"]
+
+
+def seconds(page: Any, *steps: Callable[[], object]) -> float:
+    page.wait_for_timeout(2500)
+    start = time.perf_counter()
+    for step in steps:
+        step()
+    page.evaluate(_PAINTED)
+    return time.perf_counter() - start
+
+
+def time_tabs(page: Any) -> dict[str, float]:
+    def redrawn(action: Callable[[], object]) -> None:
+        page.evaluate(f"void (window.before = {_MAP_IMAGE}.image)")
+        action()
+        page.wait_for_function(f"{_MAP_IMAGE}.image !== before")
+
+    def zoom() -> None:
+        page.mouse.move(*screen_point(page, 0.5, 0.5, "map"))
+        page.mouse.wheel(0, -300)
+
+    def opening(tab: str, drawn: Callable[[], object]) -> float:
+        return seconds(page, partial(open_tab, page, tab), drawn)
+
+    now = partial(layer, page, "mag.Your sliders")
+    nudge = partial(press, page, "Reddening", "ArrowRight")
+    return {
+        "Export PDF": seconds(page, partial(export, page, "PDF")),
+        "Data": opening("Data", page.get_by_text("Kept ").first.wait_for),
+        "Map": opening("Map", page.get_by_text("drawn as CMDs").wait_for),
+        "its perplexity": seconds(page, lambda: redrawn(lambda: press(page, "Perplexity", "Home"))),
+        "its zoom": seconds(page, partial(redrawn, zoom)),
+        "Robustness": opening("Robustness", partial(now, "data.clean?.length")),
+        "its slider": seconds(page, nudge, partial(now, "data.median[0] > data.clean[0]")),
+        "Regression": opening("Regression", partial(sources_with, page, "true", "predicted")),
+    }
+
+
+def rows() -> Iterator[dict[str, object]]:
+    with chromium() as browser:
+        for n_clusters in (70, 700, 7000):
+            with tempfile.TemporaryDirectory() as folder:
+                with Server(*simulated_set(Path(folder), n_clusters)) as server:
+                    page = open_page(browser, server.url)
+                    times = time_tabs(page)
+                    memory = psutil.Process(server.process.pid).memory_info().rss / 1e6
+                    page.close()
+                yield {"Clusters": n_clusters, **times, "Server (MB)": memory}
+
+
+def main() -> None:
+    print_table("Seconds to open a tab for the first time, and to use it", rows())
+
+
+if __name__ == "__main__":
+    main()

@@ -58,6 +58,7 @@ def run(
     from explorer.core.stability.summary import findings
     from explorer.core.stability.tasks import Crew
     from explorer.core.workers import CORES, thread_pool
+    from explorer.plots.stability_scores import figure_files
 
     options = Options(k, method) if controls else Options(k, method, controls=0)
     table = read_table(path) if path else sample_abundances()
@@ -71,13 +72,7 @@ def run(
         if choose_k:
             results = _follow(choosing.choose_k(lab, results, Crew(pool)))
 
-    from explorer.plots.export import figure_bytes
-    from explorer.plots.stability_scores import every_figure
-
-    drawn = {
-        f"{name}.{figures}": figure_bytes(plot, figures) for name, plot in every_figure(results)
-    }
-    write_results(results, output, drawn)
+    write_results(results, output, figure_files(results, figures))
     say(*results.notes[len(lab.notes) :], *findings(results), f"Results are in {output}.")
 
 

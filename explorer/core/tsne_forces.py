@@ -112,7 +112,7 @@ def repel(layout: Singles, order: Indices, force: Singles) -> float:
                 push_x += heavy * w * dx
                 push_y += heavy * w * dy
             force[order[i], 0], force[order[i], 1] = push_x, push_y
-            total += weight - 1.0  # a point is among its own sources
+            total += float(weight) - 1  # a point is among its own sources
     return max(total, 1e-12)
 
 
@@ -144,8 +144,8 @@ def _list_sources(
         else:
             first, last = (node - leaves) * n // leaves, (node - leaves + 1) * n // leaves
             for offset in range(last - first):
-                slot, i = np.uint64(size + offset), np.uint64(first + offset)
-                sources[0, slot], sources[1, slot], sources[2, slot] = x[i], y[i], _ONE
+                slot, point = np.uint64(size + offset), np.uint64(first + offset)
+                sources[0, slot], sources[1, slot], sources[2, slot] = x[point], y[point], _ONE
             size += last - first
         while node & 1:
             node >>= 1

@@ -32,8 +32,15 @@ _SCORES = {
 _MOST_NAMES = 14
 
 
-def every_figure(results: Results) -> Iterator[tuple[str, Any]]:
-    """The figures that a finished study has data for, each with a name for its file."""
+def figure_files(results: Results, file_format: str) -> dict[str, bytes]:
+    """Every figure that a finished study has data for, by file name."""
+    from explorer.plots.export import figure_bytes  # Matplotlib is slow to import
+
+    figures = _every_figure(results)
+    return {f"{name}.{file_format}": figure_bytes(plot, file_format) for name, plot in figures}
+
+
+def _every_figure(results: Results) -> Iterator[tuple[str, Any]]:
     yield "stars", star_plane(results, Look())
     yield "consensus", heat_map(results, Look())
     yield "profiles", profiles(results, Look())
@@ -46,7 +53,7 @@ def every_figure(results: Results) -> Iterator[tuple[str, Any]]:
     if results.design.name_column:
         yield "known_names", known_names(results)
     if len(results.choose_k):
-        yield "choose_k", k_curves(results)
+        yield "choose_k", side_by_side([k_curve(results, m) for m in METHODS], 2)
 
 
 def sweep_curve(results: Results, column: str, legend: bool = False) -> hv.Overlay:
@@ -62,13 +69,12 @@ def sweep_curve(results: Results, column: str, legend: bool = False) -> hv.Overl
     span = (rows["value"].min() - margin, rows["value"].max() + margin)
     lowest = min(0, np.nanmin([0, *rows["ari"], *rows["control_low"]]))
     curve_name, random_name, seed_name = BAND_COLORS
-    layers = []
+    layers: list[Any] = []
     if len(seeds):
-        layers.append(_band(span, [seeds.min()] * 2, [seeds.max()] * 2, seed_name))
+        layers += _band(span, [seeds.min()] * 2, [seeds.max()] * 2, seed_name).values()
     if len(banded := rows.dropna(subset="control_low")):
-        layers.append(
-            _band(*banded[["value", "control_low", "control_high"]].T.values, random_name)
-        )
+        low, high = banded["control_low"], banded["control_high"]
+        layers += _band(banded["value"], low, high, random_name).values()
     skipped, same = rows["reason"] != "", rows["verdict"] == chance.SAME_STARS
     points = rows.assign(
         y=rows["ari"].mask(skipped, 0),
@@ -100,23 +106,25 @@ def sweep_curve(results: Results, column: str, legend: bool = False) -> hv.Overl
     )
 
 
-def k_curves(results: Results) -> hv.Layout:
-    """For each method, stability against k above the range of the structureless nulls."""
-    panels = []
-    for method, rows in results.choose_k.groupby("method", sort=False):
-        marked = rows.assign(color=np.where(rows["beats_null"], RED, BLUE))
-        tooltips = [("k", "@k"), ("Stability", "@stability{0.000}")]
-        figure = (
-            _band(rows["k"], rows["null_low"], rows["null_high"], "Gaussian null")
-            * hv.Curve(rows, "k", "stability").opts(color=BLUE)
-            * hv.Points(marked, ["k", "stability"]).opts(
-                color="color", size=8, hover_tooltips=tooltips
-            )
-        )
-        title = METHODS[method] + " (simulated stars)" * results.simulated
-        axes = {"xlabel": "k", "ylabel": "Mean ARI between runs", "ylim": (-0.05, 1.05)}
-        panels.append(study_frame(figure, results, title=title, show_legend=False, **axes))
-    return side_by_side(panels, len(panels))
+def k_curve(results: Results, method: str) -> hv.Overlay:
+    """One method's stability against k, above the range of the structureless nulls."""
+    rows = results.choose_k[results.choose_k["method"] == method]
+    marked = rows.assign(color=np.where(rows["beats_null"], RED, BLUE))
+    tooltips = [("k", "@k"), ("Stability", "@stability{0.000}")]
+    figure = (
+        _band(rows["k"], rows["null_low"], rows["null_high"], "Gaussian null")
+        * hv.Curve(rows, "k", "stability").opts(color=BLUE)
+        * hv.Points(marked, ["k", "stability"]).opts(color="color", size=8, hover_tooltips=tooltips)
+    )
+    return study_frame(
+        figure,
+        results,
+        xlabel=f"k for {METHODS[method]}",
+        ylabel="Mean ARI between runs",
+        xlim=(1.5, rows["k"].max() + 0.5),
+        ylim=(-0.05, 1.05),
+        show_legend=False,
+    )
 
 
 def cluster_scores(results: Results) -> Any:
@@ -163,10 +171,13 @@ def known_names(results: Results) -> Any:
     return _grid(results, counts.where(counts > 0), shares, ".0f", xlabel="Cluster", ylabel="")
 
 
-def _band(x: Any, low: Any, high: Any, name: str) -> hv.Area:
+def _band(x: Any, low: Any, high: Any, name: str) -> hv.Overlay:
+    """A shaded range. Its lower edge carries the name, since Matplotlib's legend omits areas."""
     color = BAND_COLORS.get(name, GREY)
-    area = hv.Area((x, low, high), "value", ["low", "high"], label=name)
-    return area.opts(color=color, alpha=0.3, line_color=color)
+    area = hv.Area((x, low, high), "value", ["low", "high"]).opts(color=color, alpha=0.3)
+    return area.opts(line_color=color) * hv.Curve((x, low), label=name).opts(
+        color=color, line_width=1
+    )
 
 
 def _grid(

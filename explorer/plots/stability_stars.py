@@ -18,6 +18,7 @@ BLUES = ("#f3f7fb", "#dbe9f6", "#bad6eb", "#89bedc", "#539ecd", "#2b7bba", "#0b5
 INK = "#10202f"  # for text on a pale ground of our own, in either theme
 
 _PIXELS = 300
+_MOST_NAMES = 9
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def color_slots(results: Results, earlier: Results, slots: dict[int, int]) -> di
 
 def study_frame(figure: Any, results: Results, **options: Any) -> Any:
     """The house frame, with a mark on simulated data that stays in an exported figure."""
-    return framed(figure, **{"title": "Simulated stars" * results.simulated} | options)
+    return framed(figure, title="Simulated stars" * results.simulated, **options)
 
 
 def axis_names(results: Results) -> list[str]:
@@ -61,7 +62,7 @@ def star_plane(results: Results, look: Look) -> Any:
         style = {"color": "local_stability", "cmap": list(SEQUENTIAL), "clim": (0, 1)}
         style |= {"colorbar": True, "clabel": "Local stability"}
     elif look.color_by == "known name":
-        groups = common_names(results.labels["known_name"], len(CATEGORIES))
+        groups = common_names(results.labels["known_name"], _MOST_NAMES)
         names = groups[groups != "other"].value_counts().index
         colors = dict(zip(names, CATEGORIES, strict=False)) | {"other": GREY}
         stars = stars.assign(group=groups[stars.index]).sort_values("group", ascending=False)

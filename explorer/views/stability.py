@@ -24,11 +24,20 @@ from explorer.core.stability.lab import Lab
 from explorer.core.stability.results import Progress, Results
 from explorer.core.stability.study import blank_results, run_study
 from explorer.core.stability.tasks import Crew
-from explorer.plots.stability_scores import k_curves
+from explorer.plots.stability_scores import k_curve
 from explorer.views.card import Card
 from explorer.views.data_upload import Uploader
 from explorer.views.jobs import Job, Latest
-from explorer.views.parts import Choice, Text, button, column, heading, number_input, switch
+from explorer.views.parts import (
+    Choice,
+    Text,
+    button,
+    column,
+    heading,
+    number_input,
+    switch,
+    wrapping_row,
+)
 from explorer.views.stability_cards import Figures
 from explorer.views.stability_form import ColumnForm
 from explorer.views.state import State
@@ -70,8 +79,11 @@ class StabilityView(Viewer):
             sizing_mode="stretch_width",
             margin=(6, 14),
         )
-        self._k_card = Card(state, "Choosing k and the method", _K_HELP, "17rem", "auto")
-        self._k_box = column(self._k_card, visible=False)
+        self._k_title, self._k_advice = Text(), Text()
+        self._k_cards = {m: Card(state, name, "", "14rem", "15rem") for m, name in METHODS.items()}
+        self._k_box = column(
+            self._k_title, self._k_advice, wrapping_row(*self._k_cards.values()), visible=False
+        )
         self._run = button(
             "Run", self._start_study, "Cluster the stars and test the result.", variant="contained"
         )
@@ -218,9 +230,10 @@ class StabilityView(Viewer):
     def _show_choice(self, results: Results) -> None:
         if len(results.choose_k):
             self._choice, self._k_box.visible = results, True
-            self._k_card.retitle(f"Choosing k and the method for {results.source}")
-            self._k_card.show(k_curves(results), results.choose_k)
-            self._k_card.caption.say(summary.k_advice(results.choose_k), kind="info")
+            self._k_title.title(f"Choosing k and the method for {results.source}", _K_HELP)
+            self._k_advice.say(summary.k_advice(results.choose_k), kind="info")
+            for method, rows in results.choose_k.groupby("method"):
+                self._k_cards[method].show(k_curve(results, method), rows)
 
     def _download(self) -> None:
         if results := self._results:

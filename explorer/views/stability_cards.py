@@ -171,10 +171,10 @@ class Figures(param.Parameterized):
 
     def _refresh_sweeps(self, results: Results) -> None:
         by_cut = dict(list(results.sweep.groupby("parameter", sort=False)))
-        if is_new := list(by_cut) != list(self._sweeps):
+        if list(by_cut) != list(self._sweeps):
             for card in self._sweeps.values():
                 self._drawn.pop(card, None)
-            self._sweeps = {name: Card(self._state, name, "", "16rem", "23rem") for name in by_cut}
+            self._sweeps = {name: Card(self._state, name, "", "18rem", "23rem") for name in by_cut}
         self._sweep_title.title("Quality cuts", _SWEEP_HELP if by_cut else "No cut is swept.")
         for name, rows in by_cut.items():
             self._sweeps[name].caption.say(summary.verdict_sentence(rows), kind="plain")
@@ -185,8 +185,6 @@ class Figures(param.Parameterized):
                 rows.copy,
                 partial(self._choose_point, rows),
             )
-        if is_new:
-            self._sweep_row.objects = list(self._sweeps.values())
 
     def _choose_point(self, rows: pd.DataFrame, x: float, y: float) -> None:
         self._settings.point = rows["cut"][(rows["value"] - x).abs().idxmin()]
@@ -261,6 +259,11 @@ class Figures(param.Parameterized):
         if self._queue:
             self._state.visit.later(self._draw_next, 20)
         draw()
+        # A card joins the page once drawn: a widget can miss a change made while it is mounting.
+        if (
+            drawn := [card for card in self._sweeps.values() if card.showing]
+        ) != self._sweep_row.objects:
+            self._sweep_row.objects = drawn
 
 
 def _same(one: object, other: object) -> bool:

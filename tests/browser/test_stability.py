@@ -89,7 +89,7 @@ def test_an_uploaded_table_is_run_explored_and_saved(server, visit, table, tmp_p
 
     click(page, "Help me choose k")
     expect(page.get_by_text("Best supported: k = 4")).to_be_visible()
-    assert len(sources_with(page, "k", "beats_null", "color")) == 4
+    assert sources_with(page, "k", "beats_null", "color")[0]["k"] == list(range(2, 13))
 
 
 def test_cancel_keeps_the_reference_clusters(server, visit):

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from explorer.core.arrays import Floats, Ints
+from explorer.core.arrays import Floats, Ints, Mask
 from explorer.core.stability import imputation
 from explorer.core.stability.agreement import mean_pairwise_ari
 from explorer.core.stability.design import METHODS, Options
@@ -64,12 +64,12 @@ def _tasks(lab: Lab, n_runs: int, ks: Sequence[int]) -> Iterator[Task]:
         for run in range(n_runs):
             pipeline = lab.pipelines[run % len(lab.pipelines)]
             kept = subsample(everyone, derived_seed(seed, run)).rows
-            points = chosen[pipeline.imputation][np.ix_(kept, pipeline.columns)]
+            points = chosen[pipeline.imputation][kept].take(pipeline.columns, axis=1)
             arguments = (points, kept, len(rows), pipeline.view, ks, derived_seed(seed, run, "fit"))
             yield Task((cloud, run), _every_partition, arguments)
 
 
-def _null(tables: dict[str, Floats], gaps: np.ndarray, seed: int) -> dict[str, Floats]:
+def _null(tables: dict[str, Floats], gaps: Mask, seed: int) -> dict[str, Floats]:
     """A Gaussian cloud. It gets the same gaps, since stars filled with means pile up."""
     covariance = np.atleast_2d(np.cov(tables.get("forest", tables["mean"]).T))
     centre, rows = np.zeros(len(covariance)), np.arange(len(gaps))
@@ -89,7 +89,7 @@ def _every_partition(
 ) -> Ints:
     """Labels by method, k and star, with 0 for the stars that were not kept."""
     seen = project(points, view, seed, checkpoint).astype(np.float64)
-    labels = np.zeros((len(METHODS), len(ks), n_stars), np.int16)
+    labels = np.zeros((len(METHODS), len(ks), n_stars), np.int64)
     labels[..., kept] = [partitions(seen, method, ks, seed, checkpoint) for method in METHODS]
     return labels
 

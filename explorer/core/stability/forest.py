@@ -6,13 +6,14 @@ longer than the reference clusters themselves.
 """
 
 import numpy as np
+from numba import njit
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.compiled import inner_kernel, kernel
 from explorer.core.neighbours import Singles
 from explorer.core.stability.tasks import Checkpoint
 
-_TREES = 60
+_TREES = 40
 _SMALLEST_SPLIT = 8
 
 
@@ -32,6 +33,7 @@ def forest_guesses(
 @kernel
 def _add_trees(columns: Singles, targets: Singles, seeds: Ints, totals: Floats) -> None:
     axes, n = len(columns), len(targets)
+    node_values, node_targets = np.empty(n, np.float32), np.empty(n, np.float32)
     for seed in seeds:
         # A node is a run of known rows, a run of wanted ones, and random numbers of its own, so
         # that a tree's shape does not depend on which of its branches are grown.
@@ -39,19 +41,22 @@ def _add_trees(columns: Singles, targets: Singles, seeds: Ints, totals: Floats) 
         nodes = [(0, n, n, len(rows), seed)]
         while nodes:
             start, stop, first, last, state = nodes.pop()
-            total = 0.0
-            for i in range(start, stop):
-                total += targets[rows[i]]
+            size, total = stop - start, 0.0
+            for i in range(size):
+                node_targets[i] = targets[np.uint64(rows[np.uint64(start + i)])]
+                total += node_targets[i]
             best_gain, best_axis, best_limit = -1.0, -1, 0.0
-            for _ in range((axes + 1) // 2 + 1 if stop - start >= _SMALLEST_SPLIT else 0):
+            for _ in range((axes + 1) // 2 + 1 if size >= _SMALLEST_SPLIT else 0):
                 state = state * 6364136223846793005 + 1442695040888963407  # Knuth's generator
                 axis, draw = (state >> 48 & 0xFFFF) % axes, (state >> 24 & 0xFFFFFF) / 0x1000000
-                gain, limit = _try_split(columns[axis], targets, rows[start:stop], draw, total)
+                for i in range(size):
+                    node_values[i] = columns[axis, np.uint64(rows[np.uint64(start + i)])]
+                gain, limit = _try_split(node_values, node_targets, size, draw, total)
                 if gain > best_gain:
                     best_gain, best_axis, best_limit = gain, axis, limit
             if best_axis < 0:
                 for i in range(first, last):
-                    totals[rows[i] - n] += total / (stop - start)
+                    totals[rows[i] - n] += total / size
                 continue
             middle = start + _divide(columns[best_axis], rows[start:stop], best_limit)
             between = first + _divide(columns[best_axis], rows[first:last], best_limit)
@@ -61,22 +66,22 @@ def _add_trees(columns: Singles, targets: Singles, seeds: Ints, totals: Floats) 
                 nodes.append((middle, stop, between, last, ~state))
 
 
-@inner_kernel
+@njit(inline="always")
 def _try_split(
-    column: Singles, targets: Singles, rows: Ints, draw: float, total: float
+    values: Singles, targets: Singles, size: int, draw: float, total: float
 ) -> tuple[float, float]:
-    """A threshold at random within the rows' range, and a score that rises as variance falls."""
-    low = high = column[rows[0]]
-    for row in rows:
-        low, high = min(low, column[np.uint64(row)]), max(high, column[np.uint64(row)])
-    limit, left, count = np.float32(low + draw * (high - low)), np.float32(0), 0
-    for row in rows:
-        is_left = column[np.uint64(row)] <= limit
-        left += is_left * targets[np.uint64(row)]
+    """A threshold at random within the values' range, and a score that rises as variance falls."""
+    low = high = values[0]
+    for i in range(size):
+        low, high = min(low, values[i]), max(high, values[i])
+    limit, left, count = np.float32(low + draw * (high - low)), np.float32(0), np.float32(0)
+    for i in range(size):
+        is_left = np.float32(values[i] <= limit)
+        left += is_left * targets[i]
         count += is_left
-    if count == len(rows):
-        return -1.0, limit
-    return left**2 / count + (total - left) ** 2 / (len(rows) - count), limit
+    if count == size:
+        return -1.0, float(limit)
+    return float(left**2 / count + (total - left) ** 2 / (size - count)), float(limit)
 
 
 @inner_kernel
@@ -84,6 +89,6 @@ def _divide(column: Singles, rows: Ints, limit: float) -> int:
     count = 0
     for i in range(len(rows)):
         row = rows[i]
-        rows[i], rows[count] = rows[count], row
-        count += column[row] <= limit
+        rows[i], rows[np.uint64(count)] = rows[np.uint64(count)], row
+        count += column[np.uint64(row)] <= limit
     return count

@@ -66,7 +66,7 @@ def _spread_centres(columns: Singles, draws: Floats) -> Singles:
             for i in range(n):
                 potential += min(trial[i], nearest[i])
             if chosen < 0 or potential < least:
-                chosen, least = star, potential
+                chosen, least = star, float(potential)
         _measure_from_star(columns, chosen, centres[cluster], trial)
         for i in range(n):
             nearest[i] = min(trial[i], nearest[i])

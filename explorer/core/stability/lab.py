@@ -79,7 +79,7 @@ class Lab:
         self.tables = {how: imputation.standardise(rows, training) for how, rows in filled.items()}
 
     def points(self, sample: Sample, pipeline: Pipeline) -> Floats:
-        return self.tables[pipeline.imputation][np.ix_(sample.rows, pipeline.columns)]
+        return self.tables[pipeline.imputation][sample.rows].take(pipeline.columns, axis=1)
 
     def cluster(
         self, samples: Iterable[Sample], options: Options, crew: Crew
@@ -116,7 +116,7 @@ class Lab:
 
     def _choose_rows(self) -> None:
         self.values = np.column_stack([self.stars.columns[name] for name in self.features])
-        self.usable = ~np.isnan(self.values).all(axis=1)
+        self.usable = np.isfinite(self.values).sum(axis=1) > 0
         self.sampler = Sampler(self.stars, self.usable, self.seed)
         self.reference = self.sampler.sample(self.sampler.passing())
         self.held_out = self.sampler.sample(self.sampler.passing(training=False))

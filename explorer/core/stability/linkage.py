@@ -19,7 +19,8 @@ from explorer.core.stability.tasks import Checkpoint, carry_on
 
 _WARD_D, _WARD_D2, _COMPLETE = range(3)
 _CRITERIA = {"ward.D": _WARD_D, "ward.D2": _WARD_D2, "complete": _COMPLETE}
-_CACHED_ROWS = 512
+_CACHE_BYTES = 300_000_000
+_TILE = 256
 _WORK_PER_BLOCK = 100_000_000
 
 
@@ -62,7 +63,7 @@ def agglomerate(
     """The tree of `points`, each standing for `weights` identical ones."""
     n, axes = points.shape
     weights = np.ones(n) if weights is None else weights
-    cached = min(n, _CACHED_ROWS)
+    cached = max(2, min(n // 6, _CACHE_BYTES // (8 * n)))
     clusters = _Clusters(
         owner=np.arange(n),
         following=np.full(n, -1),
@@ -142,20 +143,25 @@ def _row(
     if cheapest:
         clusters.slot[clusters.tenant[slot]] = -1
     clusters.slot[cluster], clusters.tenant[slot] = slot, cluster
-    row, squared = clusters.rows[slot], np.empty(len(weights))
+    row, members = clusters.rows[slot], _members(clusters, cluster)
     row[:] = 0
-    for point in _members(clusters, cluster):
-        squared[:] = 0
-        for axis in range(len(columns)):
-            here = columns[axis, point]
-            for j in range(len(row)):
-                squared[j] += (columns[axis, j] - here) ** 2
-        weight = weights[point]
-        for j in range(len(row)):
-            if criterion == _COMPLETE:
-                row[j] = max(row[j], squared[j])
-            else:
-                row[j] += weight * (np.sqrt(squared[j]) if criterion == _WARD_D else squared[j])
+    squared = np.empty(_TILE)
+    for start in range(0, len(row), _TILE):  # a tile of points stays in the processor's cache
+        tile = row[start : start + _TILE]
+        for point in members:
+            squared[:] = 0
+            for axis in range(len(columns)):
+                here = columns[axis, point]
+                for j in range(len(tile)):
+                    squared[j] += (columns[axis, np.uint64(start + j)] - here) ** 2
+            weight = weights[point]
+            for j in range(len(tile)):
+                if criterion == _COMPLETE:
+                    tile[j] = max(tile[j], squared[j])
+                else:
+                    tile[j] += weight * (
+                        np.sqrt(squared[j]) if criterion == _WARD_D else squared[j]
+                    )
     return row
 
 

@@ -35,9 +35,12 @@ def distinct_pipelines(
     feature_sets: Mapping[str, tuple[int, ...]], has_gaps: bool
 ) -> list[Pipeline]:
     """The published combinations, less those that would repeat another on these columns."""
-    first_names = {columns: name for name, columns in reversed(feature_sets.items()) if columns}
+    first_names: dict[tuple[int, ...], str] = {}
+    for name, columns in feature_sets.items():
+        if columns:
+            first_names.setdefault(columns, name)
     imputations, pipelines = ["mean", "forest"] if has_gaps else ["mean"], []
-    for columns, name in reversed(first_names.items()):
+    for columns, name in first_names.items():
         views = ["raw"]
         if name != _RAW_ONLY or len(first_names) == 1:
             # Keeping every principal component only rotates the stars.

@@ -7,6 +7,7 @@ from explorer.core.stability.design import METHODS
 from explorer.core.stability.results import Results
 
 _TIE = 0.02
+_NEAR_PERFECT = 0.9
 
 
 def findings(results: Results) -> list[str]:
@@ -72,10 +73,12 @@ def verdict_sentence(points: pd.DataFrame) -> str:
 
 
 def best_choice(choices: pd.DataFrame) -> pd.Series | None:
-    """The most stable row above the null, the largest k among near ties; None if no clusters."""
+    """The most stable row that beats the null, at the largest k among near ties, or None."""
     if not choices["beats_null"].any():
         return None
-    above = choices[choices["stability"] > choices["null_high"]]
+    # Two far groups also make one long cloud, whose null leaves no room to be clearly beaten.
+    near_perfect = choices["stability"] > choices["null_high"].clip(lower=_NEAR_PERFECT)
+    above = choices[choices["beats_null"] | near_perfect]
     tied = above[above["stability"] >= above["stability"].max() - _TIE]
     return tied.loc[tied["stability"][tied["k"] == tied["k"].max()].idxmax()]
 

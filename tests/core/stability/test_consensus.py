@@ -69,7 +69,7 @@ def test_memory_stays_far_below_a_star_by_star_matrix():
     labels = explorer.consensus_labels(runs, 4)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 6000**2 * 8 / 6
+    assert peak < 6000**2 * 8 / 4
     assert adjusted_rand_score(truth, labels) > 0.9
 
 

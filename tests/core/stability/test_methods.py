@@ -11,9 +11,9 @@ from explorer.core.stability.methods import partitions
 
 
 @pytest.mark.parametrize("method", ["ward", "complete"])
-@pytest.mark.parametrize("cached_rows", [2, 512])
-def test_trees_equal_scipy_however_few_rows_are_cached(method, cached_rows, monkeypatch):
-    monkeypatch.setattr(our_linkage, "_CACHED_ROWS", cached_rows)
+@pytest.mark.parametrize("cache_bytes", [0, 10**9])
+def test_trees_equal_scipy_however_few_rows_are_cached(method, cache_bytes, monkeypatch):
+    monkeypatch.setattr(our_linkage, "_CACHE_BYTES", cache_bytes)
     points, ks = np.random.default_rng(0).normal(size=(300, 5)), [2, 8, 50]
     for k, labels in zip(ks, partitions(points, method, ks, 0), strict=True):
         assert adjusted_rand_score(fcluster(linkage(points, method), k, "maxclust"), labels) == 1

@@ -25,12 +25,16 @@ _REFERENCE_EBV = 0.1
 class Frame:
     """One CMD under one perturbation, as seen through one window."""
 
-    cmd: CMD
+    perturber: Perturber
     perturbation: Perturbation
     stars: Stars
     tree: Tree
     clean: Tree
     picture: Picture
+
+    @property
+    def cmd(self) -> CMD:
+        return self.perturber.cmd
 
 
 def make_frame(
@@ -40,7 +44,7 @@ def make_frame(
     clean = clean_tree(cmd, depth)
     tree = build_tree(stars.color, stars.mag, depth=depth) if perturbation else clean
     return Frame(
-        cmd, perturbation, stars, tree, clean, rasterize(stars, window or full_window(cmd))
+        perturber, perturbation, stars, tree, clean, rasterize(stars, window or full_window(cmd))
     )
 
 

@@ -1,5 +1,6 @@
 """The CMD tab: the stars, their splits, and what the sliders do to them."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -14,9 +15,11 @@ from explorer.catalogs.writing import csv_text
 from explorer.core.errors import InputError
 from explorer.core.regions import apply_regions
 from explorer.core.robustness import FEW_STARS
+from explorer.plots.cmd_layers import Frame
 from explorer.plots.palette import CONTAMINANT, GREY, level_key
 from explorer.views.cluster_controls import cluster_menu, perturbation_controls
 from explorer.views.cmd_panel import CmdPanel
+from explorer.views.estimate import EstimatePanel
 from explorer.views.isochrone import IsochroneOverlay
 from explorer.views.parts import Choice, Text, button, column, heading, slider, wrapping_row
 from explorer.views.scene import CHOICES, SLIDERS
@@ -41,7 +44,8 @@ class CmdView(Viewer):
         self._panel.canvas.figure.on_event(SelectionGeometry, self._lassoed)
 
         self._key, self._splits, self._notes, self._cell = Text(), Text(), Text(), Text()
-        self._cell_stars = Text()
+        self._cell_stars, self._estimates = Text(), EstimatePanel(state)
+        self._estimated: tuple[object, ...] = ()
         self._cell_box = column(
             heading("The clicked cell"),
             self._cell,
@@ -53,8 +57,10 @@ class CmdView(Viewer):
             heading("The first splits (mag)"),
             self._splits,
             self._key,
-            self._notes,
             self._cell_box,
+            self._estimates,
+            heading("Notes"),
+            self._notes,
             styles={"flex": "0.001 1 max(21rem, 26%)"},
         )
         self._layout = wrapping_row(self._panel.card, self._facts)
@@ -121,6 +127,7 @@ class CmdView(Viewer):
             f"{few:,} splits rest on fewer than {FEW_STARS} stars and are faded." * bool(few),
             state.scene().contaminants_note * bool(frame.perturbation.contamination),
         )
+        self._estimate(frame)
         self._cell_box.visible = bool(self._panel.cell())
         if self._panel.cell():
             stars = self._stars_in_cell()
@@ -130,6 +137,13 @@ class CmdView(Viewer):
                 kind="plain",
             )
             self._cell_stars.table(stars.nsmallest(_LISTED_STARS, "mag")[["color", "mag"]])
+
+    def _estimate(self, frame: Frame) -> None:
+        stars = (frame.perturber, frame.perturbation, self._state.collection)
+        if stars != self._estimated:  # Zoom and depth change nothing that a model sees.
+            self._estimated = stars
+            spoilt = replace(frame.cmd, color=frame.stars.color, mag=frame.stars.mag, more_axes={})
+            self._estimates.update(spoilt if frame.perturbation else frame.cmd)
 
     def _stars_in_cell(self) -> pd.DataFrame:
         assert self._panel.frame

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.catalogs.names import is_identifier, is_membership
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, Mask
 from explorer.core.errors import InputError
 
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)")
@@ -32,6 +32,7 @@ _NINES = np.array(
     [np.inf, *(10**i - 10**-j for i in range(1, 8) for j in range(7) if (i, j) > (1, 1))],
     np.float32,
 )
+_ZONE_EDGES = np.outer(10.0 ** np.arange(1, 8), [0.99, 1]).ravel()  # of the values near those
 _NEVER_MEASURED = re.compile(r"-9{3,}(?:\.9+)?|-?99\.9{3,}")
 
 
@@ -98,6 +99,11 @@ def unreadable_notes(table: pd.DataFrame, columns: Container[str]) -> list[str]:
 
 def tidy(table: pd.DataFrame) -> pd.DataFrame:
     """Strip text, read numbers that are stored as text, and turn sentinels into NaN."""
+    return without_sentinels(typed(table))
+
+
+def typed(table: pd.DataFrame) -> pd.DataFrame:
+    """Strip text, and read numbers that are stored as text."""
     columns, unreadable = {}, []
     for name, column in table.items():
         if not pd.api.types.is_numeric_dtype(column):
@@ -106,12 +112,20 @@ def tidy(table: pd.DataFrame) -> pd.DataFrame:
                 column, rejects = _as_numbers(column, table.attrs.get("decimal"))
                 if len(rejects):
                     unreadable.append(_describe(name, rejects, len(column)))
-        if column.dtype.kind in "fi" and not is_identifier(name):
-            column = _without_sentinels(column, is_membership(name))
         columns[name] = column
-    tidied = pd.DataFrame(columns, copy=False)
-    tidied.attrs = {**table.attrs, "unreadable": tuple(unreadable)}
-    return tidied
+    result = pd.DataFrame(columns, copy=False)
+    result.attrs = {**table.attrs, "unreadable": tuple(unreadable)}
+    return result
+
+
+def without_sentinels(table: pd.DataFrame) -> pd.DataFrame:
+    result = table.copy(deep=False)
+    for name, column in table.items():
+        if column.dtype.kind in "fi":
+            values = column.to_numpy(float, na_value=np.nan)
+            if sentinels := sentinels_in(name, values):
+                result[name] = column.mask(np.isin(values, sentinels))
+    return result
 
 
 def _stripped(column: pd.Series) -> pd.Series:
@@ -154,28 +168,51 @@ def _as_numbers(column: pd.Series, decimal: str | None) -> tuple[pd.Series, pd.S
     return (numbers.fillna(mended) if len(odd) else numbers), rejects
 
 
-def _without_sentinels(column: pd.Series, may_be_percent: bool) -> pd.Series:
-    """Blank infinities, and runs of nines unless the column's other values make them plausible."""
-    values = column.to_numpy(float, na_value=np.nan)
+def sentinels_in(name: str, values: Floats) -> list[float]:
+    """A column's infinities, and its runs of nines unless its other values make them plausible."""
     largest = max(np.fmax.reduce(values, initial=0.0), -np.fmin.reduce(values, initial=0.0))
-    if largest < 9.989:
-        return column
+    if largest < 9.989 or is_identifier(name):
+        return []
+    suspect = _is_suspect(values, largest)
+    candidates = pd.unique(values[suspect])
+    candidates = candidates[_is_nines(candidates)]
+    others = values[~suspect & ~np.isnan(values)] if len(candidates) else candidates
+    return sorted(
+        float(value)
+        for value in candidates
+        if not (is_membership(name) and 0 < value < 100) and _is_sentinel(value, values, others)
+    )
+
+
+def digest(values: Floats) -> Floats:
+    """A few of the values, in which `sentinels_in` finds just what it would find in them all.
+
+    The digests of a column's pieces, joined in any order, are a digest of the column. It keeps
+    the finite extremes too.
+    """
+    values = np.sort(values[np.isfinite(values)])
+    if not len(values):
+        return values
+    zone = np.sign(values) * np.searchsorted(_ZONE_EDGES, np.abs(values), side="right")
+    nines = _is_nines(values)
+    rest, zone = values[~nines], zone[~nines]
+    is_end = (np.diff(zone, prepend=np.inf) != 0) | (np.diff(zone, append=np.inf) != 0)
+    distinct, counts = np.unique(values[nines], return_counts=True)
+    return np.concatenate([rest[is_end], np.repeat(distinct, np.minimum(counts, 3))])
+
+
+def _is_suspect(values: Floats, largest: float) -> Mask:
     size = np.abs(values)
     suspect = np.isinf(size)
-    for power in (10.0**exponent for exponent in range(1, 8)):
-        if largest >= 0.99 * power:
-            suspect |= (size >= 0.99 * power) & (size < power)
-    if not suspect.any():
-        return column
-    candidates = pd.unique(values[suspect])
-    candidates = candidates[np.isin(np.abs(candidates).astype(np.float32), _NINES)]
-    others = values[~suspect & ~np.isnan(values)] if len(candidates) else candidates
-    sentinels = [
-        value
-        for value in candidates
-        if not (may_be_percent and 0 < value < 100) and _is_sentinel(value, values, others)
-    ]
-    return column.mask(np.isin(values, sentinels)) if sentinels else column
+    for low, high in _ZONE_EDGES.reshape(-1, 2):
+        if largest >= low:
+            suspect |= (size >= low) & (size < high)
+    return suspect
+
+
+def _is_nines(values: Floats) -> Mask:
+    with np.errstate(over="ignore"):
+        return np.isin(np.abs(values).astype(np.float32), _NINES)
 
 
 def _is_sentinel(nines: float, values: Floats, others: Floats) -> bool:

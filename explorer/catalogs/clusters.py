@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 _SHORT_FORMS = {
     "messier": "m",
@@ -40,6 +41,7 @@ _OTHER_NAMES = {f"m {messier}": f"ngc {ngc}" for messier, ngc in _MESSIER_TO_NGC
 }
 
 
+@lru_cache(maxsize=1 << 16)
 def spelling_key(name: str) -> str:
     """The name without letter case, accents, punctuation or leading zeros."""
     letters = unicodedata.normalize("NFKD", name).casefold()
@@ -47,6 +49,11 @@ def spelling_key(name: str) -> str:
     words = re.findall(r"^-(?=\d)|\d+|[^\W\d_]+", letters)
     words = [word.lstrip("0") or "0" if word.isdigit() else word for word in words]
     return " ".join(_SHORT_FORMS.get(word, word) for word in words) or name
+
+
+def name_order(name: str) -> tuple[str, str]:
+    """A key that sorts names as a person would: NGC 288 before NGC 1261, whatever the case."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
 
 
 def _designations(name: str) -> set[str]:

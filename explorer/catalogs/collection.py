@@ -1,34 +1,27 @@
 """Many clusters at once: files, folders, zips, long tables and fetched sets."""
 
-import os
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import pandas as pd
 
-from explorer.catalogs import archives, limits
+from explorer.catalogs import limits
 from explorer.catalogs.labels import with_labels
 from explorer.catalogs.options import ReadOptions
-from explorer.catalogs.photometry import read_cmds, why_empty
-from explorer.catalogs.sources import (
-    Source,
-    UnreadableError,
-    Upload,
-    Zipped,
-    files_in,
-    opened,
-    reading,
-    short_name,
-    stem_of,
-)
+from explorer.catalogs.sources import Source
+from explorer.catalogs.stream.engine import Sources, job_for, outcome_of
+from explorer.catalogs.stream.job import Job
+from explorer.catalogs.stream.measure import EVERY_STAR, as_cmd
+from explorer.catalogs.stream.store import StarStore
+from explorer.catalogs.stream.work import Progress, Work
 from explorer.core.cmd import CMD
 from explorer.core.collection import Collection
-from explorer.core.errors import InputError
-from explorer.core.phrases import listed
+from explorer.core.workers import thread_pool
 
-__all__ = ["Origin", "read_collection", "with_labels"]
+__all__ = ["Origin", "open_collection", "read_collection", "with_labels"]
+
+# Above either size, `open_collection` leaves the stars on disk.
+HELD_ROWS, HELD_BYTES = 5_000_000, 300 * limits.MEGABYTE
 
 
 @dataclass(frozen=True)
@@ -40,11 +33,11 @@ class Origin:
     options: ReadOptions = field(default_factory=ReadOptions)
 
     def read(self) -> Collection:
-        return read_collection(self.sources, self.labels, self.options)
+        return open_collection(self.sources, self.labels, self.options)
 
 
 def read_collection(
-    paths: Source | Iterable[Source],
+    paths: Sources,
     labels: Source | None = None,
     options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
 ) -> Collection:
@@ -54,99 +47,35 @@ def read_collection(
     reported in the notes instead, as is a cluster left with no stars. Without `labels`, a file
     called `labels` among the others supplies them.
     """
-    one = isinstance(paths, str | os.PathLike | Upload | Zipped)
-    sources: tuple[Source, ...] = (paths,) if one else tuple(paths)  # type: ignore[assignment, arg-type]
-    reader = _Reader(options, labels)
-    for source in sources:
-        reader.add(source, is_alone=len(sources) == 1)
-    cmds = reader.by_name()
-    title = stem_of(sources[0])
-    if len(sources) > 1:
-        title += f" and {len(sources) - 1} more"
-    elif survey := archives.locate(sources[0]):
-        title = survey.title
-    notes = (*reader.notes, *_mixed_bands(cmds))
-    origin = Origin(sources, None, options)
-    collection = Collection(title, cmds, pd.DataFrame(index=list(cmds)), notes, origin)
-    return collection if reader.labels is None else with_labels(collection, reader.labels)
+    with job_for(paths, labels, options) as job:
+        return _collect(job, options, Work())
 
 
-class _Reader:
-    """Gathers clusters, and notes on whatever was left out."""
-
-    def __init__(self, options: ReadOptions, labels: Source | None) -> None:
-        self.options, self.labels = options, labels
-        self.found: list[tuple[Source, CMD]] = []
-        self.notes: list[str] = []
-        self.n_packed_rows = 0
-
-    def add(self, source: Source, is_alone: bool) -> None:
-        if survey := archives.locate(source):
-            source, self.labels = survey.path, self.labels or survey.labels
-        with reading(source), files_in(source) as files:
-            if files is None:
-                if is_alone or not self._takes_as_labels(source):
-                    self._add_file(source)
-                return
-            n_before, errors = len(self.found), []
-            for file in files:
-                try:
-                    if not self._takes_as_labels(file):
-                        self._add_file(file)
-                except UnreadableError as error:
-                    # One small zip could otherwise keep the reader busy for hours.
-                    if isinstance(file, Zipped) and isinstance(error.__cause__, limits.LimitError):
-                        raise
-                    errors.append(error)
-                    self.notes.append(f"Left out {short_name(file)}: {error.cause}")
-            if len(self.found) == n_before:
-                tables = (e for e in errors if "no rows of numbers" not in e.cause)  # not a ReadMe
-                raise next(tables, InputError("it has no tables in it."))
-
-    def _add_file(self, file: Source) -> None:
-        for cmd in read_cmds(file, self.options):
-            self.found.append((file, cmd))
-            if isinstance(file, Upload | Zipped):
-                self.n_packed_rows += cmd.provenance.n_rows
-                limits.refuse_above(limits.MAX_ROWS, self.n_packed_rows, "rows in all")
-            self.notes += [f"{short_name(file)}: {note}." for note in cmd.provenance.notes]
-
-    def _takes_as_labels(self, file: Source) -> bool:
-        if self.labels is None and stem_of(file).casefold() == "labels":
-            if isinstance(file, Zipped):  # the zip will be closed by the time it is needed
-                with opened(file) as stream:
-                    file = Upload(file.name, stream.read())
-            self.labels = file
-            self.notes.append(f"Took the labels from {short_name(file)}.")
-            return True
-        if isinstance(file, Upload | Zipped) or isinstance(self.labels, Upload | Zipped | None):
-            return stem_of(file).casefold() == "labels"
-        return Path(file).resolve() == Path(self.labels).resolve()
-
-    def by_name(self) -> dict[str, CMD]:
-        """The clusters that have stars. Those that share a name are told apart by their files."""
-        if not self.found:
-            raise InputError("No catalogue of stars was given.")
-        uses = Counter(cmd.name for _, cmd in self.found if len(cmd))
-        cmds: dict[str, CMD] = {}
-        for file, cmd in self.found:
-            if not len(cmd):
-                self.notes.append(f"Left out {cmd.name}: {why_empty(cmd)}.")
-                continue
-            name = cmd.name if uses[cmd.name] == 1 else f"{cmd.name} ({short_name(file, 2)})"
-            if name in cmds:
-                raise InputError(f"{cmd.name} comes twice from {short_name(file, 2)}.")
-            cmds[name] = replace(cmd, name=name)
-        if not cmds:
-            file, cmd = self.found[0]
-            raise InputError(f"Cannot use {short_name(file)}: {why_empty(cmd)}.")
-        return cmds
+def open_collection(
+    paths: Sources,
+    labels: Source | None = None,
+    options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
+    progress: Progress | None = None,
+) -> Collection:
+    """As `read_collection`, but a large set's stars wait on disk until a CMD is asked for."""
+    with job_for(paths, labels, options) as job:
+        if job.n_parquet_rows <= HELD_ROWS and job.n_other_bytes <= HELD_BYTES:
+            return _collect(job, options, Work(progress=progress))
+        # Its own pool, as the caller may be a task on the shared one.
+        with thread_pool() as pool, Work(pool, on_disk=True, progress=progress) as work:
+            return _collect(job, options, work, StarStore())
 
 
-def _mixed_bands(cmds: dict[str, CMD]) -> list[str]:
-    first = next(iter(cmds.values())).axes
-    if all(cmd.axes.matches(first) for cmd in cmds.values()):
-        return []
-    kinds = Counter(str(cmd.axes) for cmd in cmds.values())
-    counts = listed(f"{count:,} in {axes}" for axes, count in kinds.items())
-    return [f"The clusters are in different bands ({counts}), so cannot share a map or a model."]
+def _collect(
+    job: Job, options: ReadOptions, work: Work, store: StarStore | None = None
+) -> Collection:
+    job.run(store.measure if store else EVERY_STAR, work)
+    outcome = outcome_of(job, strict=True)
+    pairs = zip(outcome.entries, outcome.results, strict=True)
+    cmds: Mapping[str, CMD] = (
+        store.cmds(list(pairs)) if store else {e.name: as_cmd(e, stars) for e, stars in pairs}
+    )
+    origin = Origin(tuple(job.inventory.sources), None, options)
+    no_labels = pd.DataFrame(index=list(cmds))
+    collection = Collection(outcome.title, cmds, no_labels, outcome.notes, origin)
+    return collection if outcome.labels is None else with_labels(collection, outcome.labels)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from explorer.catalogs import names
 from explorer.catalogs.band_names import band_named
+from explorer.catalogs.cells import tidy
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.recognition import Axis, Columns, UnclearError
 from explorer.catalogs.selection import Choice
@@ -23,23 +24,49 @@ def choose_columns(sample: pd.DataFrame, options: ReadOptions) -> Choice:
     color, mag = columns.diagram(options)
     membership = _membership_column(columns, options)
     cut, full_scale = _membership_cut(columns, membership, options)
+    more_axes = tuple(columns.axis(text).quantity for text in options.more_axes)
+    used = {name for q in (color.quantity, mag.quantity, *more_axes) for name in q.columns}
     magnitudes = [mag.quantity.column, *(color.quantity.columns if color.quantity.minus else ())]
     return Choice(
         color=color.quantity,
         mag=mag.quantity,
         axes=_axes(color, mag, options),
-        more_axes=tuple(columns.axis(text).quantity for text in options.more_axes),
+        more_axes=more_axes,
         membership=membership if cut else None,
         membership_cut=cut,
         full_membership=full_scale,
         mag_range=options.mag_range,
-        cluster=_cluster_column(columns, options),
         magnitudes=frozenset(
             name
-            for name in {*magnitudes, *columns.band_columns}
+            for name in used & {*magnitudes, *columns.band_columns}
             if columns.is_magnitude(name) and np.median(columns.values(name)) > 8
         ),
     )
+
+
+def needed_columns(sample: pd.DataFrame, options: ReadOptions) -> list[str]:
+    """The columns that are worth reading in full, given some untidied rows."""
+    sample = tidy(sample)
+    # These rows may not show a column's scale, or any of its values.
+    doubtful = [name for name in sample if names.is_membership(name) or sample[name].isna().all()]
+    try:
+        chosen = [*choose_columns(sample, options).columns, cluster_column(sample, options)]
+    except InputError:
+        return list(sample)
+    return list(dict.fromkeys(filter(None, chosen + doubtful)))
+
+
+def ignored_notes(table: pd.DataFrame) -> list[str]:
+    """A note for each cluster or membership column that holds nothing to use."""
+    return [
+        f"its column {name!r} has no usable values, so was ignored"
+        for name in table
+        if (names.is_cluster(name) and table[name].isna().all())
+        or (
+            names.is_membership(name)
+            and table[[name]].select_dtypes(["number", "bool"]).isna().all(axis=None)
+        )
+    ]
 
 
 def _axes(color: Axis, mag: Axis, options: ReadOptions) -> Axes:
@@ -102,11 +129,11 @@ def _membership_cut(
     )
 
 
-def _cluster_column(columns: Columns, options: ReadOptions) -> str | None:
+def cluster_column(table: pd.DataFrame, options: ReadOptions) -> str | None:
+    """The column that names each row's cluster, if there is one."""
     if options.cluster_column:
         is_none = options.cluster_column.casefold() == "none"
-        return None if is_none else columns.require(options.cluster_column)
-    table = columns.table
+        return None if is_none else Columns(table).require(options.cluster_column)
     found = [name for name in table if names.is_cluster(name) and table[name].notna().any()]
     # "Name" is the cluster's, not the star's, when it is shared by many rows.
     found += [

@@ -49,7 +49,7 @@ def read_parquet(
     else:
         table = file.read(list(wanted.values()))
     frame = pd.DataFrame(
-        {name: _from_arrow(column) for name, column in zip(wanted, table.columns, strict=True)},
+        {name: from_arrow(column) for name, column in zip(wanted, table.columns, strict=True)},
         copy=False,
     )
     simulated = (schema.metadata or {}).get(b"simulated") == b"true"
@@ -57,7 +57,7 @@ def read_parquet(
     return frame
 
 
-def _from_arrow(column: Any) -> pd.Series:
+def from_arrow(column: Any) -> pd.Series:
     import pyarrow as pa
 
     if column.null_count and pa.types.is_int64(column.type):  # as floats, IDs would be rounded

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from explorer.catalogs import selection_kernel as kernel
+from explorer.catalogs.selection_kernel import KEPT, Codes
 from explorer.core.arrays import Floats
 from explorer.core.bands import Axes
+
+__all__ = ["KEPT", "REASONS", "Choice", "Quantity", "as_floats", "as_written"]
 
 # Why a row is left out. A row's fate is its reason's place in this tuple.
 REASONS = (
@@ -18,10 +21,7 @@ REASONS = (
     "membership unknown",
     "below the membership cut",
 )
-KEPT, NONMEMBER = 0, len(REASONS) - 1
-_DECIMALS = 10
-_MAX_MAG, _MAX_COLOR = 50, 20
-_COLOR_SENTINELS = (9.9, 9.99, 9.999, 9.9999)
+_BLOCK = 1 << 16  # rows at a time, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,14 @@ class Choice:
     membership_cut: float | None = None
     full_membership: float = 1  # 100 for a column in per cent
     mag_range: tuple[float, float] | None = None
-    cluster: str | None = None
     magnitudes: frozenset[str] = frozenset()  # apparent magnitudes, where 0 means unmeasured
+    sentinels: tuple[tuple[str, float], ...] = ()  # columns' marks for no value, if still in them
 
     @property
     def columns(self) -> list[str]:
         """The columns that have to be read."""
         measured = (c for q in (self.color, self.mag, *self.more_axes) for c in q.columns)
-        return list(dict.fromkeys(filter(None, (*measured, self.membership, self.cluster))))
+        return list(dict.fromkeys(filter(None, (*measured, self.membership))))
 
     @property
     def roles(self) -> dict[str, str]:
@@ -68,39 +68,58 @@ class Choice:
             roles["membership"] = self.membership + " (per cent)" * (self.full_membership == 100)
         return roles
 
-    def apply(self, rows: Any) -> tuple[list[Floats], NDArray[np.int8]]:
-        """Every row's value on each axis, and its fate.
+    def apply(self, rows: Any, out: Floats | None = None) -> tuple[Floats, Codes]:
+        """Every row's value on each axis, as (n_axes, n_rows), and its fate.
 
-        `rows` gives a numeric column by name, as a DataFrame or an Arrow batch does.
+        `rows` gives a numeric column by name, as a DataFrame or a dict of arrays does.
         """
-        color, mag, *more = (
-            self._measure(q, rows) for q in (self.color, self.mag, *self.more_axes)
-        )
-        fate = np.zeros(len(mag), np.int8)
-        # The most basic reason is written last, so it is the one that stands.
-        if self.membership and self.membership_cut:
-            probability = np.round(as_written(rows[self.membership]) / self.full_membership, 10)
-            fate[probability <= self.membership_cut] = NONMEMBER
-            fate[~((probability >= 0) & (probability <= 1.000001))] = 4
-        if self.mag_range:
-            fate[(mag < self.mag_range[0]) | (mag > self.mag_range[1])] = 3
-        for values in more:
-            fate[~np.isfinite(values)] = 2
-        size = np.abs(color)
-        measured = (size < _MAX_COLOR) & (np.abs(mag) < _MAX_MAG)
-        fate[~measured | np.isin(size, _COLOR_SENTINELS)] = 1
-        return [color, mag, *more], fate
+        columns = {name: as_floats(rows[name]) for name in self.columns}
+        quantities, n_rows = (self.color, self.mag, *self.more_axes), len(columns[self.mag.column])
+        axes = np.empty((len(quantities), n_rows)) if out is None else out
+        fate, scratch = np.empty(n_rows, np.int8), np.zeros(min(n_rows, _BLOCK))
+        limits = map(float, self.mag_range or (-np.inf, np.inf))
+        cut_and_limits = float(self.membership_cut or 0), *limits
+        for start in range(0, n_rows, _BLOCK):
+            block = slice(start, start + _BLOCK)
+            spare = scratch[: len(fate[block])]
+            for quantity, values in zip(quantities, axes[:, block], strict=True):
+                self._write(quantity.column, columns[quantity.column][block], values)
+                if quantity.minus:
+                    self._write(quantity.minus, columns[quantity.minus][block], spare)
+                    with np.errstate(invalid="ignore"):
+                        values -= spare
+                kernel.settle(values)
+            if self.membership:
+                self._write(self.membership, columns[self.membership][block], spare)
+                spare /= self.full_membership
+                kernel.settle(spare)
+            kernel.judge(axes[0, block], axes[1, block], spare, *cut_and_limits, fate[block])
+        for values in axes[2:]:
+            fate[~np.isfinite(values) & (fate != kernel.UNMEASURED)] = kernel.NO_FURTHER_VALUE
+        return axes, fate
 
-    def _measure(self, quantity: Quantity, rows: Any) -> Floats:
-        terms = []
-        for name in quantity.columns:
-            values = as_written(rows[name])
-            if name in self.magnitudes:
-                values[(values == 0) | (np.abs(values) >= _MAX_MAG)] = np.nan
-            terms.append(values)
-        # Without rounding, the noise of a subtraction or a parser would break ties at random.
-        with np.errstate(all="ignore"):
-            return np.round(terms[0] - terms[1] if quantity.minus else terms[0], _DECIMALS) + 0.0
+    def drops(self, column: str, value: float) -> bool:
+        """Whether this value in this column would count as missing even if it were no sentinel."""
+        if any(column in quantity.columns for quantity in self.more_axes):
+            return False
+        if column == self.membership:
+            return not 0 <= value <= self.full_membership * 1.000001
+        in_difference = any(q.minus and column in q.columns for q in (self.color, self.mag))
+        return abs(value) >= kernel.MAX_MAG and (column in self.magnitudes or not in_difference)
+
+    def _write(self, name: str, values: Floats, out: Floats) -> None:
+        kernel.write_out(values, name in self.magnitudes, out)
+        for column, sentinel in self.sentinels:
+            if column == name:
+                out[values == sentinel] = np.nan
+
+
+def as_floats(column: Any) -> Floats:
+    """A column in single or double precision. It is read-only, so that one kernel serves all."""
+    dtype = np.float32 if getattr(column, "dtype", None) == np.float32 else np.float64
+    values = np.ascontiguousarray(column, dtype=dtype).view()
+    values.flags.writeable = False
+    return values
 
 
 def as_written(column: Any) -> Floats:
@@ -108,15 +127,6 @@ def as_written(column: Any) -> Floats:
 
     17.283 stored in 32 bits is 17.28300094…; this gives 17.283 again, as a text file would.
     """
-    values = np.array(column, dtype=float)
-    with np.errstate(all="ignore"):
-        single = values.astype(np.float32)
-        # A spreadsheet keeps only 15 digits of such a value.
-        pending = np.flatnonzero(np.abs(single - values) <= 1e-14 * np.abs(values))
-    for decimals in range(4, _DECIMALS):
-        exact = single[pending].astype(float)
-        rounded = np.round(exact, decimals)
-        same = rounded.astype(np.float32) == exact
-        values[pending] = np.where(same, rounded, exact)
-        pending = pending[~same]
-    return values
+    written = np.empty(len(column))
+    kernel.write_out(as_floats(column), False, written)
+    return written

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, cast
 
 from explorer.catalogs import limits
@@ -30,6 +30,8 @@ class Zipped:
     name: str
     archive: zipfile.ZipFile
 
+
+_LITTER = (".", "__MACOSX", "~$", "_SUCCESS", "_metadata", "_common_metadata", "_temporary")
 
 Source = str | os.PathLike[str] | Upload | Zipped
 
@@ -72,7 +74,7 @@ def name_of(source: Source) -> str:
 def short_name(source: Source, parts: int = 1) -> str:
     """The end of the source's path: what visitors to a shared server may see of it."""
     path = name_of(source) if isinstance(source, Upload | Zipped) else os.path.abspath(source)  # noqa: PTH100
-    return "/".join(PurePosixPath(path.replace("\\", "/")).parts[-parts:])
+    return "/".join(path.replace("\\", "/").strip("/").split("/")[-parts:])
 
 
 def stem_of(source: Source) -> str:
@@ -132,8 +134,7 @@ def unpacked_size(archive: zipfile.ZipFile) -> int:
 def files_in(source: Source) -> Iterator[list[Source] | None]:
     """The files of a folder or zip, at any depth and sorted; None for any other source."""
     if not isinstance(source, Upload | Zipped) and (folder := Path(source).expanduser()).is_dir():
-        paths = (path for path in folder.rglob("*") if path.is_file())
-        yield [path for path in sorted(paths) if _is_visible(path.relative_to(folder).parts)]
+        yield list(_walk(folder))
     elif isinstance(source, str | os.PathLike) and Path(source).is_fifo():
         yield None  # looking into a pipe would use it up
     else:
@@ -147,6 +148,16 @@ def files_in(source: Source) -> Iterator[list[Source] | None]:
             yield [Zipped(name, archive) for name in names if _is_visible(name.split("/"))]
 
 
-def _is_visible(parts: tuple[str, ...] | list[str]) -> bool:
-    """False for what operating systems and spreadsheets leave beside a user's files."""
-    return not any(part.startswith((".", "__MACOSX", "~$")) and part != "." for part in parts)
+def _walk(folder: str | Path) -> Iterator[str]:
+    with os.scandir(folder) as entries:
+        visible = sorted((e for e in entries if _is_visible([e.name])), key=lambda e: e.name)
+    for entry in visible:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _walk(entry.path)
+        elif entry.is_file() or not Path(entry).exists():  # a broken link is a file that is lost
+            yield entry.path
+
+
+def _is_visible(parts: list[str]) -> bool:
+    """False for what systems, spreadsheets and dataset writers leave beside a user's files."""
+    return not any(part.startswith(_LITTER) and part != "." for part in parts)

@@ -7,7 +7,7 @@ from typing import IO
 import pandas as pd
 
 from explorer.catalogs import archives
-from explorer.catalogs.cells import tidy, unreadable_notes
+from explorer.catalogs.cells import typed, unreadable_notes, without_sentinels
 from explorer.catalogs.formats import raw_tables
 from explorer.catalogs.projection import Needed
 from explorer.catalogs.sources import Source, Upload, opened, reading
@@ -27,7 +27,7 @@ def read_table(source: Source, table: int | None = None) -> pd.DataFrame:
     if survey := archives.locate(source):
         source = survey.path
     with reading(source), opened(source) as stream:
-        longest = max(tables_in(stream, table), key=len)
+        longest = without_sentinels(max(tables_in(stream, table), key=len))
         notes = [*longest.attrs.get("notes", ()), *unreadable_notes(longest, longest.columns)]
     # pandas copies attrs at every step, and writes them to Parquet, so only plain values stay.
     kept = {
@@ -40,7 +40,7 @@ def read_table(source: Source, table: int | None = None) -> pd.DataFrame:
 def tables_in(
     stream: IO[bytes], only: int | None = None, needed: Needed | None = None
 ) -> Iterator[pd.DataFrame]:
-    """Each table that has rows, or only the one with that number, counted from 1."""
+    """Each table that has rows, or only the one with that number. Sentinels are still in."""
     tables = raw_tables(stream, needed)
     if only is not None:
         tables = islice(tables, only - 1, only) if only > 0 else iter(())
@@ -49,6 +49,6 @@ def tables_in(
         if not table.empty:
             found = True
             table.attrs.setdefault("simulated", False)
-            yield tidy(table)
+            yield typed(table)
     if not found:
         raise InputError("it has no rows." if only is None else f"it has no table {only}.")

@@ -1,24 +1,38 @@
 """`cmd-explorer features`."""
 
+from functools import partial
+
 from explorer.catalogs.options import ReadOptions
 from explorer.commands.common import Depth, Output, Paths, emit, say
-from explorer.commands.reading import reads_photometry, report
+from explorer.commands.reading import reads_photometry
+from explorer.commands.streaming import Scheduler, WorkFolder, measured
 from explorer.core.errors import InputError
 
 
 @reads_photometry
-def run(paths: Paths, options: ReadOptions, depth: Depth = 3, output: Output = None) -> None:
+def run(
+    paths: Paths,
+    options: ReadOptions,
+    depth: Depth = 3,
+    output: Output = None,
+    scheduler: Scheduler = None,
+    work_folder: WorkFolder = None,
+) -> None:
     """Print each cluster's star count and 2^depth - 1 medians as CSV."""
-    from explorer.catalogs.collection import read_collection
-    from explorer.core.features import feature_table
+    import numpy as np
 
-    collection = read_collection(paths, options=options)
-    report(collection)
-    table = feature_table(collection, depth)
-    if table.n_stars.max() < 2 ** (depth - 1):
-        raise InputError(
-            f"Too few stars: depth {depth} needs at least {2 ** (depth - 1)}, and the largest "
-            f"cluster has {table.n_stars.max()}."
-        )
-    say(table.gaps_note())
-    emit(table.to_frame(), output)
+    from explorer.catalogs.stream.measure import Measure
+    from explorer.core.features import FeatureTable, medians_of_runs
+    from explorer.core.quadtree import check_depth
+
+    check_depth(depth)
+    measure = Measure(partial(medians_of_runs, depth=depth), f"medians to depth {depth}")
+    with measured(paths, options, measure, scheduler, work_folder) as outcome:
+        table = FeatureTable.of(outcome.entries, np.array(outcome.results))
+        if table.n_stars.max() < 2 ** (depth - 1):
+            raise InputError(
+                f"Too few stars: depth {depth} needs at least {2 ** (depth - 1)}, and the largest "
+                f"cluster has {table.n_stars.max()}."
+            )
+        say(table.gaps_note())
+        emit(table.to_frame(), output)

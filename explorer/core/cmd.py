@@ -20,6 +20,22 @@ class Provenance:
     notes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Entry:
+    """All that is known of a CMD without its stars."""
+
+    name: str
+    n_stars: int
+    axes: Axes
+    more_axes: tuple[str, ...] = ()
+    simulated: bool = False
+    provenance: Provenance = field(default_factory=Provenance)
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} (simulated)" if self.simulated else self.name
+
+
 @dataclass(frozen=True, eq=False)
 class CMD:
     """A cluster's usable members: finite, equally long float64 arrays.
@@ -37,8 +53,13 @@ class CMD:
     provenance: Provenance = field(default_factory=Provenance)
 
     @property
+    def entry(self) -> Entry:
+        more_axes = tuple(self.more_axes)
+        return Entry(self.name, len(self), self.axes, more_axes, self.simulated, self.provenance)
+
+    @property
     def title(self) -> str:
-        return f"{self.name} (simulated)" if self.simulated else self.name
+        return self.entry.title
 
     def __len__(self) -> int:
         return len(self.color)

@@ -1,6 +1,6 @@
 """The quadtree features of every cluster in a collection."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +8,13 @@ import pandas as pd
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.bands import Axes
-from explorer.core.collection import Collection
+from explorer.core.cmd import CMD, Entry
+from explorer.core.collection import Collection, StoredCMDs
 from explorer.core.errors import InputError
+from explorer.core.median_kernel import split
 from explorer.core.memo import remembered
 from explorer.core.phrases import listed
-from explorer.core.quadtree import Layout, fill_empty, layout, quadtree_features
+from explorer.core.quadtree import Layout, check_depth, fill_empty, layout, quadtree_features
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,16 @@ class FeatureTable:
     axes: list[Axes]
     medians: Floats
     axis_names: tuple[str, ...] = ("color", "mag")
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], medians: Floats) -> "FeatureTable":
+        return cls(
+            [entry.name for entry in entries],
+            np.array([entry.n_stars for entry in entries]),
+            [entry.axes for entry in entries],
+            medians,
+            ("color", "mag", *entries[0].more_axes),
+        )
 
     @property
     def depth(self) -> int:
@@ -54,15 +66,31 @@ class FeatureTable:
 
 @remembered
 def feature_table(collection: Collection, depth: int) -> FeatureTable:
-    cmds = list(collection.cmds.values())
-    rows = [quadtree_features(c.color, c.mag, *c.more_axes.values(), depth=depth) for c in cmds]
-    return FeatureTable(
-        list(collection.cmds),
-        np.array([len(cmd) for cmd in cmds]),
-        [cmd.axes for cmd in cmds],
-        np.array(rows),
-        ("color", "mag", *cmds[0].more_axes),
-    )
+    check_depth(depth)
+    cmds = collection.cmds
+    stored_depth = cmds.medians.shape[1].bit_length() if isinstance(cmds, StoredCMDs) else 0
+    if isinstance(cmds, StoredCMDs) and depth <= stored_depth:
+        medians = cmds.medians[:, layout(stored_depth).level <= depth]
+    else:
+        medians = np.array([quadtree_features(*_axes(cmd), depth=depth) for cmd in cmds.values()])
+    return FeatureTable.of(list(collection.entries.values()), medians)
+
+
+def _axes(cmd: CMD) -> tuple[Floats, ...]:
+    return cmd.color, cmd.mag, *cmd.more_axes.values()
+
+
+def medians_of_runs(stars: Floats, starts: Ints, stops: Ints, depth: int) -> Floats:
+    """A row of features for each run of columns of `stars`, which is (n_axes, n_stars)."""
+    medians = np.full((len(starts), 2**depth - 1), np.nan)
+    scratch = np.empty((2, len(stars) * (stops - starts).max(initial=0)))
+    counts, no_boxes = np.empty(medians.shape[1], np.int64), np.empty((0, 0, 0))
+    for row, start, stop in zip(medians, starts.tolist(), stops.tolist(), strict=True):
+        own, spare = scratch[:, : len(stars) * (stop - start)]
+        own, spare = own.reshape(len(stars), -1), spare.reshape(len(stars), -1)
+        own[:] = stars[:, start:stop]
+        split(own, spare, row, counts, no_boxes)
+    return medians
 
 
 def require_same_bands(clusters: Iterable[tuple[str, Axes]]) -> None:

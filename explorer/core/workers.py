@@ -34,7 +34,7 @@ def as_finished(
     work: Callable[[Item], Result],
     items: Iterable[Item],
     pool: Executor | None = None,
-    in_flight: int = CORES + 1,
+    in_flight: int | None = None,
 ) -> Iterator[tuple[Item, Result]]:
     """Yield each item with its result, in the order they finish.
 
@@ -42,6 +42,7 @@ def as_finished(
     generator abandons the rest.
     """
     pool = pool or shared_pool()
+    in_flight = in_flight or getattr(pool, "n_threads", CORES) + 1  # a remote pool states its size
     waiting = iter(items)
     running: dict[Future[Result], Item] = {}
     try:

@@ -250,8 +250,9 @@ class DataView(Viewer):
 
     def _add_field(self, files: list[Upload]) -> None:
         def check(collection: Collection) -> Callable[[], object]:
-            cmd = collection.cmds.get(self._state.cluster) or next(iter(collection.cmds.values()))
-            return partial(show, len(read_field(files[0], cmd.axes)))
+            entries = collection.entries
+            entry = entries.get(self._state.cluster) or next(iter(entries.values()))
+            return partial(show, len(read_field(files[0], entry.axes)))
 
         def show(n_stars: int) -> None:
             self._state.field = files[0]
@@ -265,7 +266,7 @@ class DataView(Viewer):
 
 
 def _with_enough_stars(collection: Collection) -> Collection:
-    most = max(map(len, collection.cmds.values()))
+    most = max(entry.n_stars for entry in collection.entries.values())
     if most < FEWEST_STARS:
         raise InputError(
             f"{collection.title} has too few stars: {most} usable, where {FEWEST_STARS} are needed."

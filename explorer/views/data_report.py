@@ -1,10 +1,8 @@
 """What is open: the columns that were used, and the rows that were dropped and why."""
 
-from collections import Counter
-
 import pandas as pd
 
-from explorer.catalogs.summary import describe
+from explorer.catalogs.summary import describe, dropped_rows
 from explorer.core.bands import BANDS, Axes
 from explorer.core.collection import Collection
 from explorer.views.parts import Text, column
@@ -21,13 +19,14 @@ class Report:
         self.view = column(self._title, self._summary, self._notes, self._clusters)
 
     def show(self, collection: Collection) -> None:
-        cmds = list(collection.cmds.values())
-        counted = f"{len(cmds):,} cluster{'s' * (len(cmds) > 1)}, {sum(map(len, cmds)):,} stars."
+        entries = collection.entries.values()
+        n_stars = sum(entry.n_stars for entry in entries)
+        counted = f"{len(entries):,} cluster{'s' * (len(entries) > 1)}, {n_stars:,} stars."
         labels = ", ".join(map(str, collection.labels.columns[:20]))
         self._title.title(
             collection.title, f"{counted} {f'Labels: {labels}.' if labels else 'No labels yet.'}"
         )
-        dust = [_dust(axes) for axes in dict.fromkeys(cmd.axes for cmd in cmds)]
+        dust = [_dust(axes) for axes in dict.fromkeys(entry.axes for entry in entries)]
         self._summary.say(*describe(collection)[:12], *dust[:4], kind="plain")
         notes, n_more = collection.notes[:_MOST_NOTES], len(collection.notes) - _MOST_NOTES
         self._notes.say(*notes, f"And {n_more:,} more." if n_more > 0 else "", kind="warning")
@@ -50,10 +49,9 @@ def _dust(axes: Axes) -> str:
 
 
 def _cluster_table(collection: Collection) -> pd.DataFrame:
-    cmds = list(collection.cmds.values())[:_MOST_ROWS]
-    reasons = sum((Counter(cmd.provenance.dropped) for cmd in cmds), Counter())
-    table = pd.DataFrame({"Cluster": [cmd.title for cmd in cmds], "Stars kept": map(len, cmds)})
-    for reason in reasons:
-        table[reason.capitalize()] = [cmd.provenance.dropped.get(reason, 0) for cmd in cmds]
-    labels = collection.labels.reindex([cmd.name for cmd in cmds]).iloc[:, :8]
+    entries = list(collection.entries.values())[:_MOST_ROWS]
+    table = pd.DataFrame([(e.title, e.n_stars) for e in entries], columns=["Cluster", "Stars kept"])
+    for reason in dropped_rows(entries):
+        table[reason.capitalize()] = [e.provenance.dropped.get(reason, 0) for e in entries]
+    labels = collection.labels.reindex([entry.name for entry in entries]).iloc[:, :8]
     return pd.concat([table, labels.reset_index(drop=True)], axis=1)

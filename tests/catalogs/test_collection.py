@@ -47,9 +47,9 @@ def test_names_match_either_way_round(one, other, same):
     assert bool(match_names([other], [one])[other]) == same
 
 
-def test_a_long_table_splits_in_order_of_appearance():
+def test_a_long_table_splits_in_order_of_name():
     collection = read_collection(upload(LONG))
-    assert list(collection.cmds) == ["NGC 104", "M13", "Pal 5"]
+    assert list(collection.cmds) == ["M13", "NGC 104", "Pal 5"]
     np.testing.assert_array_equal(collection.cmds["M13"].mag, LONG.V[1::3])
     np.testing.assert_array_equal(read_cmd(upload(LONG), cluster="pal5").mag, LONG.V[2::3])
     assert describe(collection)[1] == "Kept 60 of 60 rows; dropped none."
@@ -97,7 +97,7 @@ def test_files_of_one_name_are_both_kept_and_mixed_bands_are_pointed_out():
 def test_labels_join_by_name_and_unmatched_names_are_listed():
     labels = "Type;Name;E(B-V);age\nGC;NGC 6205;0,02;-999\nGC;ngc0104;0,04;12\nOC;M 67;0,05;4"
     collection = read_collection(upload(LONG), upload(labels))
-    expected = {"ebv": [0.04, 0.02, np.nan], "age": [12, np.nan, np.nan]}
+    expected = {"ebv": [0.02, 0.04, np.nan], "age": [np.nan, 12, np.nan]}
     index = pd.Index(list(collection.cmds), name="cluster")
     pd.testing.assert_frame_equal(collection.labels, pd.DataFrame(expected, index))
     assert collection.notes == (

@@ -1,0 +1,95 @@
+"""The compiled loops that turn columns into stars. They are branch-free, so that they vectorise."""
+
+import numpy as np
+from numba import njit, uint64
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Ints
+
+Codes = NDArray[np.int8]
+
+# A row's fate. The most basic reason to leave it out is the one that stands.
+KEPT, UNMEASURED, NO_FURTHER_VALUE, OUT_OF_RANGE, UNKNOWN_MEMBER, NONMEMBER = range(6)
+MAX_MAG, _MAX_COLOR = 50.0, 20.0
+_GRAIN = 1e10
+_POWERS = 10.0 ** np.arange(9, 3, -1)
+
+_kernel = njit(nogil=True, cache=True, no_cfunc_wrapper=True, error_model="numpy")
+
+
+@_kernel
+def write_out(values: Floats, is_magnitude: bool, out: Floats) -> None:
+    """Copy the values, each single-precision one as the shortest decimal that gives it."""
+    for i in range(uint64(len(values))):
+        value = np.float64(values[i])
+        single = np.float32(value)
+        exact = np.float64(single)
+        digits, scale = exact, 1.0
+        for step in range(len(_POWERS)):
+            whole = np.rint(exact * _POWERS[step])
+            fits = np.float32(whole * (1 / _POWERS[step])) == single
+            digits, scale = (whole if fits else digits), (_POWERS[step] if fits else scale)
+        # A spreadsheet keeps only 15 digits of such a value.
+        written = digits / scale if abs(exact - value) <= 1e-14 * abs(value) else value
+        is_unmeasured = is_magnitude & ((written == 0) | (abs(written) >= MAX_MAG))
+        out[i] = np.nan if is_unmeasured else written
+
+
+@_kernel
+def settle(values: Floats) -> None:
+    """Round to ten decimals, or the noise of a subtraction or parser would break ties at random."""
+    for i in range(uint64(len(values))):
+        values[i] = np.rint(values[i] * _GRAIN) / _GRAIN + 0.0
+
+
+@_kernel
+def judge(
+    color: Floats, mag: Floats, chance: Floats, cut: float, bright: float, faint: float, fate: Codes
+) -> None:
+    """Give each row its fate. `chance` is its membership, which a cut of 0 ignores."""
+    for i in range(uint64(len(mag))):
+        code = NONMEMBER if chance[i] <= cut else KEPT
+        code = code if (chance[i] >= 0) & (chance[i] <= 1.000001) else UNKNOWN_MEMBER
+        code = code if cut > 0 else KEPT
+        code = OUT_OF_RANGE if (mag[i] < bright) | (mag[i] > faint) else code
+        size = abs(color[i])
+        is_nines = (size == 9.9) | (size == 9.99) | (size == 9.999) | (size == 9.9999)
+        is_measured = (size < _MAX_COLOR) & (abs(mag[i]) < MAX_MAG) & ~is_nines
+        fate[i] = code if is_measured else UNMEASURED
+
+
+@_kernel
+def close_up(rows: Floats, fate: Codes, edges: Ints, also: int, counts: Ints) -> None:
+    """Count each run's fates, and move its rows that are kept, or of fate `also`, to its start."""
+    for run in range(len(edges) - 1):
+        start, stop = uint64(edges[run]), uint64(edges[run + 1])
+        for code in range(1, NONMEMBER + 1):
+            total = np.int32(0)
+            for i in range(start, stop):
+                total = np.int32(total + (fate[i] == np.int8(code)))
+            counts[run, code] = total
+            counts[run, KEPT] -= total
+        for axis in range(len(rows) if counts[run, KEPT] else 0):
+            values, place = rows[axis], start
+            for i in range(start, stop):
+                values[place] = values[i]
+                place += uint64((fate[i] == KEPT) | (fate[i] == also))
+        counts[run, KEPT] += edges[run + 1] - edges[run]
+
+
+@_kernel
+def unusual(values: Floats, out: Floats) -> int:
+    """Put in `out` the ends of the values below 9.9 and from 10 to 99, then all other values."""
+    low, high, next_low, next_high, n = np.inf, -np.inf, np.inf, -np.inf, 4
+    for i in range(uint64(len(values))):
+        value = np.float64(values[i])
+        if ((value < low) | (value > high)) & ((value < next_low) | (value > next_high)):
+            if abs(value) < 9.9:
+                low, high = min(low, value), max(high, value)
+            elif 10 <= value < 99:
+                next_low, next_high = min(next_low, value), max(next_high, value)
+            else:
+                out[n] = value
+                n += 1
+    out[0], out[1], out[2], out[3] = low, high, next_low, next_high
+    return n

@@ -152,8 +152,7 @@ def plot_map(picture: MapPicture) -> hv.Overlay:
         parts.append(frames.opts(fill_color=None, line_color=color, line_width=2))
     return framed(
         hv.Overlay(parts),
-        always_tools=True,
-        toolbar="right",
+        navigable=True,
         xaxis=None,
         yaxis=None,
         show_grid=False,

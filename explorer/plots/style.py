@@ -11,21 +11,22 @@ from explorer.plots.palette import PLOT_TYPE
 hv.renderer("bokeh").webgl = False
 
 
-def framed(figure: Any, always_tools: bool = False, **options: Any) -> Any:
-    """The figure with the house frame: it fills its container, and the wheel scrolls the page."""
+def framed(figure: Any, navigable: bool = False, **options: Any) -> Any:
+    """The figure with the house frame, filling its container.
+
+    The wheel scrolls the page and the tools stay out of sight, unless the figure is `navigable`.
+    """
+    bokeh: dict[str, Any] = {"plot.toolbar.logo": None, "plot.styles": PLOT_TYPE}
+    if not navigable:
+        bokeh |= {"plot.toolbar.autohide": True, "plot.toolbar.active_scroll": None}
     house = {
         "responsive": True,
         "min_height": 220,
         "show_grid": True,
-        "toolbar": "above",
-        "active_tools": [],
+        "toolbar": "right" if navigable else "above",
+        "active_tools": ["pan", "wheel_zoom"] if navigable else [],
         "shared_axes": False,
-        "backend_opts": {
-            "plot.toolbar.logo": None,
-            "plot.toolbar.active_scroll": None,
-            "plot.toolbar.autohide": not always_tools,
-            "plot.styles": PLOT_TYPE,
-        },
+        "backend_opts": bokeh,
     }
     return figure.opts(backend="bokeh", **house | options)
 

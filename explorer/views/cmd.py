@@ -103,6 +103,7 @@ class CmdView(Viewer):
 
     def _describe(self) -> None:
         frame, state = self._panel.frame, self._state
+        self._facts.visible = frame is not None
         if frame is None:
             return
         nodes, errors = frame.tree.layout, self._panel.errors()
@@ -125,7 +126,7 @@ class CmdView(Viewer):
             "L and R are the turns from the root: bluer or brighter is L. The error is the "
             "sampling error, from a bootstrap of the clean CMD.",
             f"{few:,} splits rest on fewer than {FEW_STARS} stars and are faded." * bool(few),
-            state.scene().contaminants_note * bool(frame.perturbation.contamination),
+            self._panel.contaminants_note * bool(frame.perturbation.contamination),
         )
         self._estimate(frame)
         self._cell_box.visible = bool(self._panel.cell())

@@ -38,12 +38,12 @@ class CmdPanel:
         self.card = Card(state, "CMD", _HELP, "max(22rem, 100vh - 11.75rem)", basis="28rem")
         self.frame: Frame | None = None
         self._pane = pn.pane.Bokeh(self.canvas.figure, sizing_mode="stretch_both", margin=0)
-        self.card.show_live(self._pane, self._still_figure, self.table)
+        self.contaminants_note = ""
         self._track: tuple[Floats, Floats] | None = None
         self._whole: CMD | None = None
         self._window = Window((0, 1), (0, 1))
         self._errors: dict[CMD, Floats] = {}
-        self._frames = Latest(state.visit, self._show, self.card.message.error, quick_pool())
+        self._frames = Latest(state.visit, self._show, self._fail, quick_pool())
         self._bootstraps = Latest(state.visit, self._show_errors, self.card.message.error)
         self._settled = Settled(state.visit, self._settle)
         self.canvas.figure.on_event(RangesUpdate, self._zoomed)
@@ -51,12 +51,13 @@ class CmdPanel:
             self.canvas.figure.on_change(size, self._resized)
 
     def refresh(self) -> None:
-        state = self._state
+        state, is_first = self._state, self._whole is None
         try:
             scene = state.scene(self._compared)
         except InputError as error:
-            self.card.message.error(str(error))
+            self._fail(str(error))
             return
+        self.contaminants_note = scene.contaminants_note
         self.canvas.set_theme(state.dark)
         if scene.whole is not self._whole:
             self._whole, whole = scene.whole, full_window(scene.whole)
@@ -64,13 +65,13 @@ class CmdPanel:
             self.canvas.frame_axes(scene.whole.axes, self._window)
             self.card.retitle(scene.whole.title)
         arguments = (scene.perturber, state.perturbation(), state.depth, self._window)
-        if self.frame:
+        if not is_first:
             self._frames.request(make_frame, *arguments)
             return
         try:  # The first frame travels with the page, which saves a round trip.
             self._show(make_frame(*arguments))
         except InputError as error:
-            self.card.message.error(str(error))
+            self._fail(str(error))
 
     def draw_isochrone(self, track: tuple[Floats, Floats] | None) -> None:
         self._track = track
@@ -95,21 +96,30 @@ class CmdPanel:
         self.frame = frame
         limits = frame.tree.cell_limits(self.cell()) if self.cell() else None
         self.canvas.draw(frame, self.errors(), limits)
-        self.card.message.say()
+        self.card.show_live(self._pane, self._still_figure, self.table)
+        self._settled.trigger()
+
+    def _fail(self, sentence: str) -> None:
+        """The last picture goes too, since it is not what the controls now say."""
+        self.frame = None
+        self.card.clear(sentence, kind="error")
         self._settled.trigger()
 
     def _settle(self) -> None:
-        assert self.frame
-        cmd, stars = self.frame.cmd, self.frame.stars
+        if self.frame:
+            self._annotate(self.frame)
+        self._on_settled()
+
+    def _annotate(self, frame: Frame) -> None:
+        cmd, stars = frame.cmd, frame.stars
         if cmd not in self._errors:
             self._errors = {cmd: _UNKNOWN}
             self._bootstraps.request(lambda: (cmd, sampling_errors(cmd, DEEPEST)))
-        added, unseen = len(stars.color) - len(cmd), len(stars.color) - self.frame.picture.n_in_view
+        added, unseen = len(stars.color) - len(cmd), len(stars.color) - frame.picture.n_in_view
         caption = f"{len(cmd):,} {'simulated ' * cmd.simulated}stars"
         caption += f" and {added:,} contaminants" * bool(added)
         caption += f", {unseen:,} outside the view" * bool(unseen)
         self.card.caption.say(f"{caption}.")
-        self._on_settled()
 
     def _show_errors(self, result: tuple[CMD, Floats]) -> None:
         cmd, errors = result

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import panel as pn
 from bokeh.events import RangesUpdate, SelectionGeometry, Tap
-from bokeh.models import LassoSelectTool, WheelZoomTool
+from bokeh.models import LassoSelectTool
 from panel.viewable import Viewer
 
 from explorer.core.cluster_map import FEWEST_CLUSTERS, ClusterMap, map_clusters
@@ -101,7 +101,7 @@ class MapView(Viewer):
     def _show(self, result: tuple[ClusterMap, list[Collection]]) -> None:
         self._result, (layout, sets) = result, result
         self._card.retitle(
-            f"Map of {sets[0].title}" + "".join(f", with {s.title}" for s in sets[1:])
+            f"Map of “{sets[0].title}”" + "".join(f", with “{s.title}”" for s in sets[1:])
         )
         self._fidelity.say(
             f"{layout.kept:.0%} of each cluster's {layout.neighbours.shape[1]} nearest neighbours "
@@ -177,7 +177,6 @@ class MapView(Viewer):
         ):
             limits.update(start=start, end=end, reset_start=WHOLE[0], reset_end=WHOLE[1])
         figure.add_tools(LassoSelectTool(continuous=False, renderers=figure.renderers[:1]))
-        figure.toolbar.active_scroll = figure.select_one(WheelZoomTool)
         figure.on_event(Tap, self._tapped)
         figure.on_event(SelectionGeometry, self._lassoed)
         figure.on_event(RangesUpdate, lambda e: self._move(x=(e.x0, e.x1), y=(e.y0, e.y1)))

@@ -4,6 +4,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+import panel as pn
 import panel_material_ui as pmui
 
 from explorer.bundled import ASSETS
@@ -69,9 +70,10 @@ class Dashboard:
         )
         self._controls, self._body = column(), column()
         self._notices = Text()
-        self._notice_box = column(
+        self._notice_box = pn.Row(
             self._notices,
             button("Dismiss", lambda: state.param.update(notices=[]), "", sizing_mode=None),
+            sizing_mode="stretch_width",
         )
         lessons = button("Lessons", partial(self._use, "Lessons"), "", **_HEADER_BUTTON)
         tools = pmui.MenuButton(

@@ -92,3 +92,12 @@ def test_cells_regions_and_a_second_cluster(visit, server):
     choose(page, "Compare with", "NGC 288")
     other = layer(page, "compared.splits", "data.level.length == 7")
     assert other["n_stars"][0] == len(sample_collection().cmds["NGC 288"])
+
+
+def test_a_setting_that_cannot_be_drawn_says_why_and_recovers(visit, server):
+    page = visit(server, "regions=[[true,[8,9,9],[1,1,2]]]")
+    expect(page.get_by_role("alert")).to_have_text("That region would leave no stars.")
+    page.get_by_role("button", name="Undo last region").click()
+    expect(page.get_by_text("100,000 simulated stars")).to_be_visible()
+    expect(page.get_by_role("cell", name="color_RR")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)

@@ -2,7 +2,17 @@ import numpy as np
 from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
-from tests.browser.harness import choose, lasso, layer, open_tab, press, screen_point, sources_with
+from tests.browser.harness import (
+    Server,
+    choose,
+    lasso,
+    layer,
+    open_tab,
+    press,
+    screen_point,
+    sources_with,
+    upload,
+)
 
 
 def test_robustness_follows_the_sliders(visit, globular_server):
@@ -49,3 +59,32 @@ def test_clusters_lassoed_on_the_map_are_marked_in_regression(visit, server):
     open_tab(page, "Regression")
     sizes = sources_with(page, "cluster", "true", "predicted", "size")[0]["size"]
     assert 0 < sizes.count(max(sizes)) < 56
+
+
+def test_a_crowded_map_thins_out_and_zooming_shows_others(visit, real_data):
+    with Server(real_data / "open" / "members.parquet", "--min-membership", 0) as server:
+        page = visit(server, "tab=Map")
+        expect(page.get_by_text("and more as you zoom in")).to_be_visible()
+
+        def thumbnails():
+            page.wait_for_timeout(1500)
+            drawn = sources_with(page, "cluster", "size")[-1]
+            return {n for n, size in zip(drawn["cluster"], drawn["size"], strict=True) if size > 10}
+
+        before = thumbnails()
+        assert 30 < len(before) < 200
+        page.mouse.move(*screen_point(page, 0.5, 0.5, "map"))
+        for _ in range(3):
+            page.mouse.wheel(0, -300)
+        assert any(len(thumbnails() - before) > 10 for _ in range(10))
+        page.close()
+
+
+def test_an_uploaded_cluster_is_placed_on_the_loaded_map(visit, globular_server, real_data):
+    page = visit(globular_server, "tab=Data")
+    catalogue = (real_data / "globular" / "NGC_288.txt").read_bytes()
+    upload(page, "Drop catalogues here", {"mine.txt": catalogue})
+    expect(page.get_by_text("Opened “mine”")).to_be_visible()
+    open_tab(page, "Map")
+    expect(page.get_by_role("heading", name="Map of “members”, with “mine”")).to_be_visible()
+    expect(page.get_by_role("row", name="NGC 288 0.00")).to_be_visible()

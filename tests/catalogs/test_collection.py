@@ -53,7 +53,7 @@ def test_a_long_table_splits_in_order_of_name():
     np.testing.assert_array_equal(collection.cmds["M13"].mag, LONG.V[1::3])
     np.testing.assert_array_equal(read_cmd(upload(LONG), cluster="pal5").mag, LONG.V[2::3])
     assert describe(collection)[1] == "Kept 60 of 60 rows; dropped none."
-    with pytest.raises(InputError, match="holds NGC 104, M13, Pal 5"):
+    with pytest.raises(InputError, match="holds M13, NGC 104, Pal 5"):
         read_cmd(upload(LONG))
 
 

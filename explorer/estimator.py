@@ -21,7 +21,7 @@ from explorer.core.estimate.model import Estimates
 from explorer.core.estimate.summary import summarise
 from explorer.core.features import require_same_bands
 from explorer.core.phrases import listed
-from explorer.core.transformer import _checked as checked_clouds
+from explorer.core.transformer import checked_clouds as checked_clouds
 
 
 class ClusterRegressor(RegressorMixin, BaseEstimator):

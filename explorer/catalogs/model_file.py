@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,7 @@ def read_model(path: Path) -> NetworkModel:
 def write_model(model: NetworkModel, path: Path) -> None:
     """The large arrays are kept in half precision, whose rounding is far below the errors."""
     nets = [model.widths, *model.members]
-    arrays = asdict(model.domain) | {
+    arrays: dict[str, Any] = asdict(model.domain) | {
         "version": _VERSION,
         "targets": model.targets,
         "bands": model.axes.bands,

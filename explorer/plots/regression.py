@@ -32,14 +32,13 @@ def plot_validation(
 ) -> hv.Overlay:
     """`y` is "predicted" or "residual". The dashed line is what predicting the mean would give.
 
-    Outliers are red diamonds and `marked` clusters are orange. The axes also have room for the
+    Outliers are red and `marked` clusters are orange. The axes also have room for the
     result that is drawn `beside` this one, so that the two compare by eye.
     """
     table = result.to_frame()
     is_marked = table["cluster"].isin(marked)
     table = table.assign(
         shade=np.select([is_marked, result.outliers], [ORANGE, RED], BLUE),
-        marker=np.where(result.outliers, "diamond", "circle"),
         size=(7 if len(table) < 200 else 4) + 4 * (is_marked | result.outliers),
     )
     ends = np.array([result.true.min(), result.true.max()])
@@ -55,7 +54,7 @@ def plot_validation(
         layers.append(bars.opts(color=BLUE, alpha=0.35, line_width=1.2))
     others = [name for name in table if name not in ("true", y)]
     points = hv.Points(table.iloc[np.argsort(is_marked)], ["true", y], others)
-    looks = {"color": "shade", "marker": "marker", "size": "size", "alpha": 0.8, "line_width": 0}
+    looks = {"color": "shade", "size": "size", "alpha": 0.8, "line_width": 0}
     shown = [each.to_frame()[y] for each in (result, beside) if each]
     return framed(
         hv.Overlay([*layers, points.opts(**looks, hover_tooltips=_TIPS)]),

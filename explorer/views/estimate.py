@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 import panel as pn
 from panel.viewable import Viewer
 
@@ -91,7 +90,7 @@ class EstimatePanel(Viewer):
         shifts = now.values[0] - reading.clean.values[0]
         if shifts.any():
             table["Shift"] = [f"{shift:+.2f}" for shift in shifts]
-        self._table.table(pd.DataFrame(table), digits=2)
+        self._table.table(table, digits=2)
         unlike = "This CMD is unlike those that the model learnt from, so do not trust the values."
         self._mark.say(unlike * bool(now.extrapolated[0]), kind="warning")
         listed = self._state.collection.labels.reindex([self._state.cluster], columns=list(targets))

@@ -69,7 +69,7 @@ class RegressionCards:
             if card is residuals:
                 worst = table[result.outliers].sort_values("residual", key=abs, ascending=False)
                 names = listed(worst["cluster"], 6) or "none"
-                card.caption.say(f"Outliers (red diamonds, beyond three times the RMS): {names}.")
+                card.caption.say(f"Outliers (large and red, beyond three times the RMS): {names}.")
 
         for card, y in ((main, "predicted"), (residuals, "residual")):
             self._queue(card, partial(draw, card, y), result, other, marked)

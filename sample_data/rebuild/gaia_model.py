@@ -78,7 +78,7 @@ def _fit(
     return [*hidden, (weights * _LABEL_SCALE, biases * _LABEL_SCALE + mean)]
 
 
-def main(output: Path = GAIA_MODEL, mocks: int = 240_000, members: int = 3, seed: int = 0) -> None:
+def main(output: Path = GAIA_MODEL, mocks: int = 240_000, members: int = 4, seed: int = 0) -> None:
     write_model(train(*simulate(mocks, seed), members), output)
 
 

@@ -1,21 +1,44 @@
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.harness import open_tab, screen_point, sources_with
+from tests.browser.harness import choose, open_tab, press, screen_point, sources_with
 
 
-def test_regression_draws_its_scores_and_opens_a_cluster(visit, globular_server):
+def rms(points):
+    return np.sqrt(np.mean(np.subtract(points["predicted"], points["true"]) ** 2))
+
+
+def test_regression_compares_the_models_and_opens_a_cluster(visit, globular_server):
     page = visit(globular_server)
     open_tab(page, "Regression")
-    for rms in ("0.4060", "0.0597", "0.5603"):
-        expect(page.get_by_text(rms)).to_be_visible()
-    drawn = sources_with(page, "cluster", "true", "predicted")
-    points = next(source for source in drawn if min(source["true"]) > 12)
-    errors = np.subtract(points["predicted"], points["true"])
-    assert np.sqrt(np.mean(errors**2)) == pytest.approx(0.5603, abs=1e-4)
+    for linear in ("0.4060", "0.0597", "0.5603"):
+        expect(page.get_by_text(linear).first).to_be_visible()
+    choose(page, "Label", "(m−M)V (mag)")
+    expect(page.get_by_role("heading", name="the splits behind its (m−M)V")).to_be_visible()
+    expect(page.get_by_text("Outliers (large")).to_have_count(2)
+    assert len(sources_with(page, "change", "split")[0]["change"]) == 12
+
+    best = sources_with(page, "true", "predicted", "low")[0]
+    assert rms(best) < 0.28
+    expect(page.get_by_role("row", name="(m−M)V")).to_contain_text(f"{rms(best):.4f}")
+    points = max(sources_with(page, "cluster", "true", "predicted"), key=rms)
+    assert rms(points) == pytest.approx(0.5603, abs=1e-4)
     row = np.argmax(points["true"])
-    page.mouse.click(
-        *screen_point(page, points["true"][row], points["predicted"][row], "dm_v.predicted")
-    )
+    place = screen_point(page, points["true"][row], points["predicted"][row], "linear.predicted")
+    page.mouse.click(*place)
     expect(page.get_by_role("heading", name=points["cluster"][row], exact=True)).to_be_visible()
+
+
+def test_the_estimate_follows_the_sliders_and_places_the_isochrone(visit, server):
+    page = visit(server, "isochrone=true")
+    expect(page.get_by_text("without this cluster")).to_be_visible()
+    # The twin of NGC 104 has E(B−V) = 0.04 and (m−M)V = 13.37.
+    distance = page.get_by_role("slider", name="Distance", exact=True)
+    expect(distance).to_have_attribute("aria-valuenow", re.compile(r"^13\.[123]"))
+    press(page, "Reddening", "ArrowRight", 20)
+    expect(page.get_by_role("row", name="E(B−V)")).to_contain_text(re.compile(r"\+0\.(19|20|21)"))
+    dust = page.get_by_role("slider", name="Dust", exact=True)
+    expect(dust).to_have_attribute("aria-valuenow", re.compile(r"^0\.2[345]"))

@@ -12,50 +12,16 @@ import numpy as np
 from explorer.core.arrays import Floats, Ints, Mask
 from explorer.core.bands import Axes
 from explorer.core.errors import InputError
+from explorer.core.estimate.basis import Basis
 from explorer.core.estimate.copies import Examples
-from explorer.core.estimate.model import COVERAGE, Domain, Model, squared_distances
+from explorer.core.estimate.model import COVERAGE, Domain, Model
 from explorer.core.estimate.network import NetworkModel
-from explorer.core.estimate.ridge import PENALTIES, GroupRidge
+from explorer.core.estimate.ridge import GroupRidge, blended
 from explorer.core.estimate.summary import position_and_shape, slid
 from explorer.core.labels import has_meaning, response
 
 FEWEST_CLUSTERS = 8
-_LANDMARKS = 320
-_GAMMA = 0.3
-_POSITION_WEIGHT, _HINT_WEIGHT = 3.0, 3.0
-_LINEAR_BOOST = 5.0
 _NARROWEST = 0.5  # of the mean error
-
-
-@dataclass(frozen=True, eq=False)
-class _Basis:
-    """Turns rows of `position_and_shape` into the features that the ridge sees."""
-
-    guide: NetworkModel | None
-    centre: Floats
-    factor: Floats
-    boost: Floats
-    landmarks: Floats
-    whitening: Floats
-
-    @classmethod
-    def of(cls, inputs: Floats, guide: NetworkModel | None, domain: Domain) -> "_Basis":
-        from sklearn.kernel_approximation import Nystroem  # slow to import; only training needs it
-
-        n_hints = inputs.shape[1] - len(domain.spread)
-        weights = np.ones(inputs.shape[1])
-        weights[:2], weights[len(domain.spread) :] = _POSITION_WEIGHT, _HINT_WEIGHT
-        spread = np.concatenate([domain.spread, np.ones(n_hints)])
-        centre, factor = inputs.mean(axis=0), weights / np.linalg.norm(weights) / spread
-        kernel = Nystroem(gamma=_GAMMA, n_components=min(_LANDMARKS, len(inputs)), random_state=0)
-        kernel.fit((inputs - centre) * factor)
-        boost = np.where(weights > 1, _LINEAR_BOOST, 1)
-        return cls(guide, centre, factor, boost, kernel.components_, kernel.normalization_.T)
-
-    def expand(self, inputs: Floats) -> Floats:
-        scaled = (inputs - self.centre) * self.factor
-        likeness = np.exp(-_GAMMA * squared_distances(scaled, self.landmarks))
-        return np.hstack([likeness @ self.whitening, scaled * self.boost])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,14 +30,14 @@ class _Fit:
 
     columns: list[int]
     domain: Domain
-    basis: _Basis
-    penalties: Floats
+    basis: Basis
+    blend: Floats
     values: tuple[Floats, Floats]
     widths: tuple[Floats, Floats]
     narrowest: Floats
 
     def evaluate(self, rows: Floats) -> tuple[Floats, Floats]:
-        features = self.basis.expand(_with_hints(rows, self.basis.guide))
+        features = self.basis.expand(rows)
         values, widths = (features @ slopes + level for slopes, level in (self.values, self.widths))
         return values, np.maximum(widths, self.narrowest)
 
@@ -101,11 +67,10 @@ class BestModel(Model):
                 continue
             names = [self.targets[column] for column in fit.columns]
             rows, values = _moved(examples[known], labels[known][:, fit.columns], names, self.axes)
-            features = fit.basis.expand(_with_hints(rows, fit.basis.guide))
+            features = fit.basis.expand(rows)
             ridge = GroupRidge(features.reshape(*values.shape[:2], -1))
-            for at, column in enumerate(fit.columns):
-                own = ridge.left_out(values[..., [at]], fit.penalties[at], wanted)
-                predicted[known[wanted], column] = own[:, 0]
+            own = blended(ridge.left_out(values, wanted), fit.blend)
+            predicted[known[wanted, None], fit.columns] = own
         return predicted[clusters]
 
 
@@ -118,7 +83,7 @@ def fit_best(
 ) -> BestModel:
     """`labels` is (cluster, target), NaN where unknown.
 
-    A `guide` in the same bands lends its estimates as further features.
+    A `guide` in the same bands lends what it has learnt as further features.
     """
     if guide and not (axes and axes.matches(guide.axes)):
         guide = None
@@ -155,26 +120,21 @@ def _moved(
     return position_and_shape(summaries.reshape(-1, summaries.shape[-1])), values
 
 
-def _with_hints(rows: Floats, guide: NetworkModel | None) -> Floats:
-    return np.hstack([rows, guide.values(rows)]) if guide else rows
-
-
 def _fit(columns: list[int], rows: Floats, values: Floats, guide: NetworkModel | None) -> _Fit:
     n_clusters, copies = values.shape[:2]
     domain = Domain.of(rows, np.arange(len(rows)) // copies)
-    inputs = _with_hints(rows, guide)
-    basis = _Basis.of(inputs, guide, domain)
-    ridge = GroupRidge(basis.expand(inputs).reshape(n_clusters, copies, -1))
-    penalties, predicted = ridge.tuned(values)
+    basis = Basis.of(rows, domain, guide)
+    ridge = GroupRidge(basis.expand(rows).reshape(n_clusters, copies, -1))
+    blend, predicted = ridge.tuned(values)
 
-    # A second, stiffer fit learns which kinds of cluster have the larger out-of-fold errors.
+    # A second fit learns which kinds of cluster have the larger out-of-fold errors.
     errors = np.abs(predicted - values[:, 0])
     repeated = np.repeat(errors[:, None], copies, axis=1)
-    width_penalties, expected = ridge.tuned(repeated, PENALTIES[-4:])
+    width_blend, expected = ridge.tuned(repeated)
     narrowest = _NARROWEST * errors.mean(axis=0) + np.finfo(float).tiny
     ratios = errors / np.maximum(expected, narrowest)
     factor = np.quantile(ratios, COVERAGE, axis=0, method="weibull")
-    slopes, level = ridge.solve(repeated, width_penalties)
+    slopes, level = ridge.solve(repeated, width_blend)
     widths = slopes * factor, level * factor
-    fitted = ridge.solve(values, penalties)
-    return _Fit(columns, domain, basis, penalties, fitted, widths, narrowest * factor)
+    fitted = ridge.solve(values, blend)
+    return _Fit(columns, domain, basis, blend, fitted, widths, narrowest * factor)

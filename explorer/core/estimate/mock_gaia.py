@@ -18,7 +18,7 @@ from explorer.core.simulate import Cluster, Survey, simulate_cluster, usual_blue
 
 BANDS = ("BP", "RP", "G")
 LABELS = ("log_age", "feh", "av", "dm")
-GLOBULAR_SHARE = 0.22
+GLOBULAR_SHARE = 0.2
 VIEWS = 3
 
 _AGE_DOUBT = (7.5, 9, 10), (0.27, 0.16, 0.05)  # log age, and its error in dex
@@ -37,7 +37,7 @@ def mock_catalogues(
     while True:
         globular = rng.random() < GLOBULAR_SHARE
         cluster, survey, n_stars = (_globular if globular else _open_cluster)(rng)
-        if not _shows_enough(cluster, survey):
+        if not _shows_enough(cluster, survey, globular):
             continue
         flaws = Flaws(cluster, rng)
         try:
@@ -50,7 +50,7 @@ def mock_catalogues(
         feh = cluster.feh + rng.normal(0, 0.1)  # nor is its mixture of elements
         for _ in range(VIEWS):
             further = rng.normal(0, 0.15)
-            seen = _catalogued(stars, outsiders, survey, rng)
+            seen = _catalogued(stars, outsiders, 0.25 if globular else 1, survey, rng)
             if len(seen) >= 15:
                 seen[:, 1] += further
                 truth = log_age, feh, R_V * cluster.ebv, cluster.dm + further
@@ -97,10 +97,10 @@ def _globular(rng: Generator) -> tuple[Cluster, Survey, int]:
         low_mass_slope=rng.uniform(-0.5, 1.5),
         break_mass=0.9,
         straggler_fraction=rng.uniform(0, 0.015),
-        branch_blueness=usual_blueness(log_age, feh) + rng.normal(0, 0.15),
+        branch_blueness=usual_blueness(log_age, feh) + rng.normal(0.1, 0.22),
     )
-    survey = _gaia(rng.uniform(18, 20.8), rng.uniform(0.1, 0.7), 1.2, rng)
-    return cluster, survey, int(_log_uniform(400, 3500, rng))
+    survey = _gaia(rng.triangular(17.5, 20.5, 21), rng.uniform(0.1, 0.6), 1.0, rng)
+    return cluster, survey, int(_log_uniform(500, 9000, rng))
 
 
 def _gaia(limit: float, width: float, crowding: float, rng: Generator) -> Survey:
@@ -115,10 +115,10 @@ def _gaia(limit: float, width: float, crowding: float, rng: Generator) -> Survey
     )
 
 
-def _shows_enough(cluster: Cluster, survey: Survey) -> bool:
+def _shows_enough(cluster: Cluster, survey: Survey, globular: bool) -> bool:
     """Whether anyone would have catalogued it: its turn-off or horizontal branch is in reach."""
     deepest = survey.faint_limit - cluster.dm - 2.5 * cluster.ebv
-    if cluster.log_age > 9.97 and cluster.feh < -0.2:
+    if globular:
         return deepest > 0.8
     return bool(deepest > np.interp(cluster.log_age, (8.5, 9, 10), (2, 3, 4.7)))
 
@@ -165,12 +165,14 @@ def _outsiders(
     return np.column_stack([color, mag])[mag < survey.faint_limit]
 
 
-def _catalogued(stars: Floats, outsiders: Floats, survey: Survey, rng: Generator) -> Floats:
+def _catalogued(
+    stars: Floats, outsiders: Floats, impurity: float, survey: Survey, rng: Generator
+) -> Floats:
     """What one author's membership list would hold of these stars."""
     stars = stars[rng.random(len(stars)) < rng.uniform(0.35, 1)]
     if len(outsiders):
         share = rng.exponential(0.04) if rng.random() < 0.8 else rng.uniform(0.1, 0.6)
-        count = rng.poisson(share * len(stars))
+        count = rng.poisson(impurity * share * len(stars))
         stars = np.vstack([stars, outsiders[rng.integers(len(outsiders), size=count)]])
     color, mag = stars.T
     # Stray flux makes faint, red stars too blue in BP, and now and then a colour is plain wrong.

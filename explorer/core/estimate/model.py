@@ -84,9 +84,9 @@ class Domain:
         neighbours = ((rows[chosen] - centre) / spread).astype(np.float32)
         distances = squared_distances(neighbours, neighbours)
         distances[cluster_of[chosen, None] == cluster_of[chosen]] = np.inf
-        nearest = distances.min(axis=1)
+        nearest = _strangeness(rows[chosen], distances)
         # The median's multiple keeps a few oddities in a small set from excusing anything.
-        reach = min(1.3 * np.quantile(nearest, 0.99), 8 * np.median(nearest))
+        reach = min(1.1 * np.quantile(nearest, 0.99), 8 * np.median(nearest))
         return cls(centre, spread, np.array([low - margin, high + margin]), neighbours, reach)
 
     def standardised(self, rows: Floats) -> Floats:
@@ -95,8 +95,13 @@ class Domain:
     def excludes(self, rows: Floats) -> Mask:
         low, high = self.limits
         beyond = ((rows[:, _WATCHED] < low) | (rows[:, _WATCHED] > high)).any(axis=1)
-        nearest = squared_distances(self.standardised(rows), self.neighbours).min(axis=1)
-        return beyond | ~(nearest <= self.reach)
+        distances = squared_distances(self.standardised(rows), self.neighbours)
+        return beyond | ~(_strangeness(rows, distances) <= self.reach)
+
+
+def _strangeness(rows: Floats, distances: Floats) -> Floats:
+    """The nearest distance, which chance explains the less, the more stars a CMD has."""
+    return distances.min(axis=1) * np.sqrt(10 ** rows[:, _WATCHED[2]])
 
 
 class Model(ABC):

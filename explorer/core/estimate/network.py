@@ -25,15 +25,17 @@ class NetworkModel(Model):
 
     def evaluate(self, rows: Floats) -> tuple[Floats, Floats, Mask]:
         inputs = self.domain.standardised(rows)
-        values = self.values(rows)
+        values = self.insight(rows)[0]
         # Far outside the training set a network's output has no bound, and exp would overflow.
         log_widths = np.clip(forward(self.widths, width_inputs(inputs, values)), -6, 2)
         return values, np.exp(log_widths, dtype=np.float64), self.domain.excludes(rows)
 
-    def values(self, rows: Floats) -> Floats:
+    def insight(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The estimates, and the members' last hidden layers from which they follow."""
         inputs = self.domain.standardised(rows)
-        outputs = [forward(member, inputs) for member in self.members]
-        return np.mean(outputs, axis=0, dtype=np.float64)
+        hidden = [np.maximum(forward(member[:-1], inputs), 0) for member in self.members]
+        outputs = [forward(net[-1:], last) for net, last in zip(self.members, hidden, strict=True)]
+        return np.mean(outputs, axis=0, dtype=np.float64), np.hstack(hidden)
 
 
 def width_inputs(inputs: Floats, values: Floats) -> Floats:

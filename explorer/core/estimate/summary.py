@@ -122,7 +122,7 @@ def _lots(color: Floats, mag: Floats) -> Floats:
 
 
 @_inner
-def _choose(mag: Floats, lots: Floats, limit: float, rows: Ints) -> tuple[int, int]:
+def _choose(mag: Floats, lots: Floats, limit: float, rows: Ints) -> tuple[int, np.int64]:
     """Put a window's thinned stars in `rows`. Returns its star count before and after thinning."""
     inside = 0
     for i in range(uint64(len(mag))):

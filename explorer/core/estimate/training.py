@@ -148,7 +148,8 @@ class _Study:
 
     def read(self) -> Steps[None]:
         names = list(self._collection.cmds)
-        starts, parts = range(0, len(names), _CHUNK), {}
+        starts = range(0, len(names), _CHUNK)
+        parts: dict[int, tuple[Examples, list[Axes]]] = {}
 
         def chunk(start: int) -> tuple[Examples, list[Axes]]:
             return self._shelf.get(start, lambda: self._examples(names[start : start + _CHUNK]))

@@ -15,17 +15,19 @@ _HOMES = {
     "compare": "core.robustness",
     "consensus_labels": "core.stability.consensus",
     "contaminants": "catalogs.contaminants",
+    "estimate": "estimates",
     "feature_table": "core.features",
     "main": "cli",
     "map_clusters": "core.cluster_map",
+    "open_collection": "catalogs.collection",
     "plot_cmd": "plots.cmd",
-    "estimate": "catalogs.model_file",
     "quadtree_features": "core.quadtree",
     "read_cmd": "catalogs.photometry",
     "read_collection": "catalogs.collection",
     "sample_collection": "catalogs.samples",
     "tsne": "core.tsne",
     "validate": "core.regression",
+    "validate_best": "estimates",
 }
 __all__ = list(_HOMES)
 

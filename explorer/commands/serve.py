@@ -37,10 +37,11 @@ def run(
     ] = None,
 ) -> None:
     """Open the dashboard, on your own files or on the simulated samples."""
-    from explorer.catalogs.collection import read_collection
+    from explorer.catalogs.collection import open_collection
     from explorer.catalogs.lessons import read_lessons
     from explorer.catalogs.samples import sample_collection
     from explorer.catalogs.stability_folder import is_results, read_results
+    from explorer.commands.streaming import progress_bar
     from explorer.views.server import serve
     from explorer.views.state import Launch
 
@@ -53,7 +54,8 @@ def run(
         raise InputError("Only one folder of stability results can be opened at a time.")
     collections = [sample_collection()]
     if catalogues:
-        collections.insert(0, read_collection(catalogues, labels, options))
+        with progress_bar() as progress:
+            collections.insert(0, open_collection(catalogues, labels, options, progress))
         report(collections[0])
     stability = read_results(results[0]) if results else None
     launch = Launch(collections, stability, share, read_lessons(lessons) if lessons else [])

@@ -28,7 +28,7 @@ class Launch:
 
 def opening_cluster(collection: Collection) -> str:
     """The richest, which makes the clearest picture."""
-    return max(collection.cmds, key=lambda name: len(collection.cmds[name]))
+    return max(collection.entries, key=lambda name: collection.entries[name].n_stars)
 
 
 class State(Settings):
@@ -93,7 +93,7 @@ class State(Settings):
             return [self.collection] if guests is self.collection else [self.collection, guests]
         for other in [self.library.get(self.map_guests), *self.library.values()]:
             large = other is not None and len(other.cmds) >= fewest
-            if large and next(iter(other.cmds.values())).axes.matches(self.cmd.axes):
+            if large and next(iter(other.entries.values())).axes.matches(self.cmd.axes):
                 return [other, self.collection]
         return [self.collection]
 

@@ -27,7 +27,7 @@ from explorer.core.stability.tasks import Crew
 from explorer.plots.stability_scores import k_curve
 from explorer.views.card import Card
 from explorer.views.data_upload import Uploader
-from explorer.views.jobs import Job, Latest
+from explorer.views.jobs import Job, Latest, Settled
 from explorer.views.parts import (
     Choice,
     Text,
@@ -84,11 +84,13 @@ class StabilityView(Viewer):
         self._k_box = column(
             self._k_title, self._k_advice, wrapping_row(*self._k_cards.values()), visible=False
         )
+        # A click reaches the server ahead of a value typed just before it, so wait for that.
+        run, choose = (Settled(state.visit, s) for s in (self._start_study, self._start_choice))
         self._run = button(
-            "Run", self._start_study, "Cluster the stars and test the result.", variant="contained"
+            "Run", run.trigger, "Cluster the stars and test the result.", variant="contained"
         )
         self._choose = button(
-            "Help me choose k", self._start_choice, "Try k = 2 to 12 with every method."
+            "Help me choose k", choose.trigger, "Try k = 2 to 12 with every method."
         )
         self._cancel = button("Cancel", self._stop, "Stop, and keep what is done.", disabled=True)
         self._save = button("Save results", self._download, "Every table, in a zip.", disabled=True)
@@ -166,7 +168,8 @@ class StabilityView(Viewer):
     def _start(
         self, work: Callable[[Lab, Crew], Iterator[Progress]], show: Callable[[Results], None]
     ) -> None:
-        self._stop()
+        if self._job and self._job.running:
+            return
         self._crew, settings = Crew(), self._settings
         columns = (settings.id_column, settings.name_column, tuple(settings.features))
         choices = (self._source, *columns, tuple(self._form.cut_lines()))

@@ -122,6 +122,7 @@ def test_a_folder_opens_at_launch_and_a_zip_keeps_its_colours(visit, table, tmp_
         upload(page, "Open results (zip)", tmp_path / "broken.zip")
         expect(page.get_by_role("alert")).to_contain_text("Cannot read broken.zip")
         choose(page, "Horizontal axis", "FE_H")
+        expect(page.locator(".MuiBackdrop-root:visible")).to_have_count(0)  # the menu has closed
         page.mouse.click(*screen_point(page, 10, 10, "stability.consensus"))
         in_first = first.labels["cluster"] == 1
         picked = drawn_stars(page, int(in_first.sum()))

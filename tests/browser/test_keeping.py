@@ -86,4 +86,4 @@ def test_a_version_1_project_still_opens(visit, server):
     assert layer(page, "cmd.ghosts")["x0"][0] == pytest.approx(0.595)
     expect(page.get_by_text("Contaminants come from your field file")).to_be_visible()
     open_tab(page, "Stability")
-    expect(page.get_by_role("heading", name="simulated-abundances.csv")).to_be_visible()
+    expect(page.get_by_text("Run works on simulated-abundances.csv")).to_be_visible()

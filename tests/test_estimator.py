@@ -5,7 +5,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from explorer import ClusterRegressor, InputError
+from explorer import ClusterRegressor, InputError, estimate, validate_best
 from explorer.core.estimate.summary import summarise
 from explorer.core.estimate.training import finish, train
 from tests.made_up import toy_cmd, toy_collection
@@ -42,3 +42,8 @@ def test_labels_of_the_wrong_shape_and_unknown_bands_are_refused():
         ClusterRegressor().fit(CMDS, DM[:5])
     with pytest.raises(InputError, match="Give three bands"):
         ClusterRegressor(bands=("B", "Q", "V")).fit([np.asarray(c) for c in CMDS], DM)
+
+
+def test_a_training_cluster_is_estimated_by_the_fold_that_left_it_out():
+    [result] = validate_best(TOYS, folds=10)
+    assert_allclose(estimate(*CMDS[3:5], train=TOYS)["dm"], result.predicted[3:5], atol=1e-4)

@@ -1,21 +1,18 @@
 """The simulation-trained model as a file of plain arrays."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from explorer.bundled import SAMPLE_DATA
 from explorer.core.bands import Axes
-from explorer.core.cmd import CMD
 from explorer.core.errors import InputError
 from explorer.core.estimate import summary
 from explorer.core.estimate.model import Domain
-from explorer.core.estimate.network import USUAL_TARGETS, Layers, NetworkModel
+from explorer.core.estimate.network import Layers, NetworkModel
 
 GAIA_MODEL = SAMPLE_DATA / "gaia_model.npz"
 _VERSION = (1, summary.VERSION)
@@ -25,13 +22,6 @@ _VERSION = (1, summary.VERSION)
 def gaia_model() -> NetworkModel:
     """The model for G against BP − RP that ships with the package."""
     return read_model(GAIA_MODEL)
-
-
-def estimate(*cmds: CMD, targets: Sequence[str] = USUAL_TARGETS) -> pd.DataFrame:
-    """Parameters of Gaia CMDs, with 68% intervals, from the model trained on simulations."""
-    summaries = [summary.summarise(cmd.color, cmd.mag) for cmd in cmds]
-    estimates = gaia_model().predict(summaries, [cmd.axes for cmd in cmds], targets)
-    return estimates.to_frame([cmd.name for cmd in cmds])
 
 
 def read_model(path: Path) -> NetworkModel:

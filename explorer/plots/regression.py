@@ -14,7 +14,7 @@ from explorer.core.estimate.summary import thinned
 from explorer.core.labels import with_unit
 from explorer.core.regression import Validation
 from explorer.plots.cmd_layers import split_lines
-from explorer.plots.palette import BLUE, GREEN, GREY, ORANGE, RED
+from explorer.plots.palette import BLUE, CONTAMINANT, GREEN, GREY, ORANGE, RED
 from explorer.plots.style import framed
 
 _TIPS = [("Cluster", "@cluster"), ("True", "@true{0.000}"), ("Predicted", "@predicted{0.000}")]
@@ -32,13 +32,13 @@ def plot_validation(
 ) -> hv.Overlay:
     """`y` is "predicted" or "residual". The dashed line is what predicting the mean would give.
 
-    Outliers are red and `marked` clusters are orange. The axes also have room for the
+    Outliers are pink and `marked` clusters are orange. The axes also have room for the
     result that is drawn `beside` this one, so that the two compare by eye.
     """
     table = result.to_frame()
     is_marked = table["cluster"].isin(marked)
     table = table.assign(
-        shade=np.select([is_marked, result.outliers], [ORANGE, RED], BLUE),
+        shade=np.select([is_marked, result.outliers], [ORANGE, CONTAMINANT], BLUE),
         size=(7 if len(table) < 200 else 4) + 4 * (is_marked | result.outliers),
     )
     ends = np.array([result.true.min(), result.true.max()])

@@ -82,15 +82,17 @@ class EstimatePanel(Viewer):
         if reading.source is not self._source:
             return
         now, targets = reading.now, reading.now.targets
+        digits = 3 if (now.high - now.low).min() < 0.05 else 2
+        ends = zip(*now.low, *now.high, strict=True)
         table = {
             "Label": [symbol(target) for target in targets],
             "Value": now.values[0],
-            "68% range": [f"{a:.2f} to {b:.2f}" for a, b in zip(*now.low, *now.high, strict=True)],
+            "68% range": [f"{low:.{digits}f} to {high:.{digits}f}" for low, high in ends],
         }
         shifts = now.values[0] - reading.clean.values[0]
         if shifts.any():
-            table["Shift"] = [f"{shift:+.2f}" for shift in shifts]
-        self._table.table(table, digits=2)
+            table["Shift"] = [f"{shift:+z.{digits}f}" for shift in shifts]
+        self._table.table(table, digits)
         unlike = "This CMD is unlike those that the model learnt from, so do not trust the values."
         self._mark.say(unlike * bool(now.extrapolated[0]), kind="warning")
         listed = self._state.collection.labels.reindex([self._state.cluster], columns=list(targets))

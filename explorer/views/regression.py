@@ -23,7 +23,6 @@ from explorer.views.parts import Choice, Text, column, heading, slider
 from explorer.views.regression_cards import Outcome, RegressionCards
 from explorer.views.state import State
 
-_ONE_BY_ONE_UP_TO = 200  # clusters; beyond it, ten folds lose little and take half the time
 _DEPTHS = range(1, State.param.model_depth.bounds[1] + 1)
 
 Linear = dict[str, dict[int, Outcome]]  # by label, then by depth
@@ -67,7 +66,7 @@ class RegressionView(Viewer):
         for job in self._jobs.values():
             job.cancel()
         self._linear, self._best, self._no_best = {}, {}, "The best model is training…"
-        folds = training.USUAL_FOLDS if len(collection.cmds) > _ONE_BY_ONE_UP_TO else None
+        folds = training.quick_folds(collection)
         self._title.title(
             f"Labels of {collection.title}, from quadtree features",
             "RMS errors on clusters that the model has not seen: each is left out in turn"
@@ -147,7 +146,7 @@ def _scores(label: str, depth: int, linear: Outcome, best: Outcome) -> dict[str,
         "Predicting the mean": either.baseline_rms if either else nothing,
         f"Linear, depth {depth}": first.rms if first else nothing,
         "Best": second.rms if second else nothing,
-        "Inside its 68% interval": f"{second.coverage:.0%}" if second else None,
+        "Within best's interval": f"{second.coverage:.0%}" if second else None,
     }
 
 

@@ -22,7 +22,7 @@ Outcome = Validation | str  # a result, or the sentence that says why there is n
 
 _ABOUT = {
     "linear": "The paper's least squares. The dashed line predicts the mean.",
-    "best": "Kernel ridge on bright windows too; small sets show 68% bars.",
+    "best": "Kernel ridge regression. Bars, in small sets, are 68% intervals.",
 }
 _PAUSE_MS = 20
 
@@ -40,7 +40,7 @@ class RegressionCards:
             for y, height in (("predicted", "min(42vh, 28rem)"), ("residual", "max(22vh, 10rem)"))
         }
         tall = "min(50vh, 30rem)"
-        about = "Deeper trees see more, until there are too few clusters to fit so many features."
+        about = "Deeper trees see more, until the clusters are too few to fit them."
         self._depths = Card(state, "Error against depth", about, tall, "19rem")
         self._leaning = Card(state, "The splits behind an estimate", "", tall, "19rem")
         sides = [
@@ -69,7 +69,7 @@ class RegressionCards:
             if card is residuals:
                 worst = table[result.outliers].sort_values("residual", key=abs, ascending=False)
                 names = listed(worst["cluster"], 6) or "none"
-                card.caption.say(f"Outliers (large and red, beyond three times the RMS): {names}.")
+                card.caption.say(f"Outliers (large and pink, beyond three times the RMS): {names}.")
 
         for card, y in ((main, "predicted"), (residuals, "residual")):
             self._queue(card, partial(draw, card, y), result, other, marked)

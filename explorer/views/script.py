@@ -79,11 +79,18 @@ def _map(state: State) -> list[str]:
 
 
 def _regression(state: State) -> list[str]:
+    from explorer.core.estimate.training import quick_folds, usable_targets  # slow to import
+
+    best = [
+        f"for result in explorer.validate_best(clusters, folds={quick_folds(state.collection)}):",
+        "    print('best:', result.target, result.rms, result.coverage)",
+    ]
     return [
         _load(state, state.collection),
         "for label in clusters.labels:",
         f"    result = explorer.validate(clusters, label, depth={state.model_depth})",
         "    print(label, result.rms, result.baseline_rms)",
+        *best * bool(usable_targets(state.collection)),
     ]
 
 

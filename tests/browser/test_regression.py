@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.harness import choose, open_tab, press, screen_point, sources_with
+from tests.browser.harness import choose, layer, open_tab, press, screen_point, sources_with
 
 
 def rms(points):
@@ -16,6 +16,9 @@ def test_regression_compares_the_models_and_opens_a_cluster(visit, globular_serv
     open_tab(page, "Regression")
     for linear in ("0.4060", "0.0597", "0.5603"):
         expect(page.get_by_text(linear).first).to_be_visible()
+    press(page, "Depth", "ArrowLeft")
+    expect(page.get_by_role("columnheader", name="Linear, depth 2")).to_be_visible()
+    press(page, "Depth", "ArrowRight")
     choose(page, "Label", "(m−M)V (mag)")
     expect(page.get_by_role("heading", name="the splits behind its (m−M)V")).to_be_visible()
     expect(page.get_by_text("Outliers (large")).to_have_count(2)
@@ -41,4 +44,13 @@ def test_the_estimate_follows_the_sliders_and_places_the_isochrone(visit, server
     press(page, "Reddening", "ArrowRight", 20)
     expect(page.get_by_role("row", name="E(B−V)")).to_contain_text(re.compile(r"\+0\.(19|20|21)"))
     dust = page.get_by_role("slider", name="Dust", exact=True)
+    expect(dust).to_have_attribute("aria-valuenow", re.compile(r"^0\.2[345]"))
+
+    tip = np.nanmin(np.array(layer(page, "cmd.isochrone", "data.y.length")["y"], dtype=float))
+
+    press(page, "Distance", "ArrowRight", 5)
+    expect(page.get_by_label("Follow the estimate").first).not_to_be_checked()
+    layer(page, "cmd.isochrone", f"Math.min(...data.y.filter(y => y > 0)) > {tip + 0.05}")
+    press(page, "Reddening", "Home")
+    expect(page.get_by_role("columnheader", name="Shift")).to_have_count(0)
     expect(dust).to_have_attribute("aria-valuenow", re.compile(r"^0\.2[345]"))

@@ -8,7 +8,7 @@ from explorer.core.estimate.leaning import linear_leanings
 from explorer.core.regression import Validation, validate
 from explorer.plots import regression as plots
 from explorer.plots.export import figure_bytes
-from explorer.plots.palette import BLUE, ORANGE, RED
+from explorer.plots.palette import BLUE, CONTAMINANT, ORANGE
 from tests.made_up import toy_collection
 
 TOYS = toy_collection(20, 100)
@@ -22,7 +22,7 @@ RESULT = Validation.of(
 def test_outliers_and_marked_clusters_are_picked_out():
     points = plots.plot_validation(RESULT, marked=["c2"]).traverse(specs=hv.Points)[0].data
     shades = points.set_index("cluster")["shade"]
-    assert shades[shades != BLUE].to_dict() == {"c7": RED, "c2": ORANGE}
+    assert shades[shades != BLUE].to_dict() == {"c7": CONTAMINANT, "c2": ORANGE}
     assert RESULT.coverage == 0.95
 
 

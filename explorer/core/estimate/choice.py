@@ -31,9 +31,9 @@ def source_for(cmd: CMD, sets: Iterable[Collection], simulated: NetworkModel) ->
     A set that holds a cluster of this name is learnt without it.
     """
     for collection in sets:
-        targets, first = usable_targets(collection), next(iter(collection.cmds.values()))
+        targets, first = usable_targets(collection), next(iter(collection.entries.values()))
         if targets and first.axes.matches(cmd.axes):
-            own = cmd.name if cmd.name in collection.cmds else None
+            own = cmd.name if cmd.name in collection.entries else None
             with suppress(InputError):  # its bands are mixed, or its fold has too few labels
                 model = yield from train(collection, targets, simulated, without=own)
                 learnt = f"Learnt from the labels of {collection.title}"

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from explorer.core.arrays import Floats, Ints
-from explorer.core.bands import Axes
 from explorer.core.collection import Collection
 from explorer.core.errors import InputError
 from explorer.core.estimate.best import FEWEST_CLUSTERS, BestModel, fit_best
@@ -28,6 +27,7 @@ Steps = Generator[float, None, Result]
 
 USUAL_FOLDS = 10
 FEWEST_LABELLED = FEWEST_CLUSTERS + 2  # so that every usual fold can be trained
+_ONE_BY_ONE_UP_TO = 200  # clusters
 _CHUNK = 16  # clusters to a task
 _READING = 0.15  # of the progress
 
@@ -45,6 +45,11 @@ def then_result(steps: Steps[Result]) -> Iterator[float | Result]:
     """The shares done and then the result, for a caller that only iterates."""
     result = yield from steps
     yield result
+
+
+def quick_folds(collection: Collection) -> int | None:
+    """Leave-one-out for a small set; in a large one, folds lose little and take half the time."""
+    return USUAL_FOLDS if len(collection.entries) > _ONE_BY_ONE_UP_TO else None
 
 
 def usable_targets(collection: Collection) -> tuple[str, ...]:
@@ -147,23 +152,21 @@ class _Study:
             self._shelf = _shelf_of(collection)
 
     def read(self) -> Steps[None]:
-        names = list(self._collection.cmds)
+        entries = self._collection.entries
+        names = list(entries)
         starts = range(0, len(names), _CHUNK)
-        parts: dict[int, tuple[Examples, list[Axes]]] = {}
+        parts: dict[int, Examples] = {}
 
-        def chunk(start: int) -> tuple[Examples, list[Axes]]:
+        def chunk(start: int) -> Examples:
             return self._shelf.get(start, lambda: self._examples(names[start : start + _CHUNK]))
 
-        def joined() -> tuple[Examples, Axes]:
-            axes = [each for start in starts for each in parts[start][1]]
-            require_same_bands(zip(names, axes, strict=True))
-            return Examples.joined([parts[start][0] for start in starts]), axes[0]
-
         if "all" not in self._shelf:
+            require_same_bands((name, entry.axes) for name, entry in entries.items())
             for start, part in as_finished(chunk, starts):
                 parts[start] = part
                 yield _READING * len(parts) / len(starts)
-        self._all, self._axes = self._shelf.get("all", joined)
+        self._all = self._shelf.get("all", lambda: Examples.joined([parts[s] for s in starts]))
+        self._axes = entries[names[0]].axes
 
     def model(self, fold: int | None) -> BestModel:
         rows = self.fold_of != fold
@@ -183,13 +186,9 @@ class _Study:
         values = self._shelf.get(key, lambda: model.left_out(self._all, self.labels, rows))
         return with_intervals(self.targets, values, estimates.high - estimates.values)
 
-    def _examples(self, names: list[str]) -> tuple[Examples, list[Axes]]:
-        copies, parts, axes = copies_for(len(self.labels)), [], []
-        for name in names:
-            cmd = self._collection.cmds[name]
-            parts.append(examples_of(cmd.color, cmd.mag, copies))
-            axes.append(cmd.axes)
-        return Examples.joined(parts), axes
+    def _examples(self, names: list[str]) -> Examples:
+        cmds, copies = (self._collection.cmds[name] for name in names), copies_for(len(self.labels))
+        return Examples.joined([examples_of(cmd.color, cmd.mag, copies) for cmd in cmds])
 
 
 def _spread_folds(labels: Floats, folds: int | None) -> Ints:

@@ -1,7 +1,7 @@
 """t-SNE (van der Maaten & Hinton 2008) in two dimensions, on one thread and outside the GIL.
 
 It starts from the principal components and uses the learning rate n / exaggeration (Belkina et al.
-2019), so a few hundred iterations are enough. Most of them run on a thinned affinity graph.
+2019), so a few hundred iterations are enough. The first ones run on a thinned affinity graph.
 """
 
 from collections.abc import Callable
@@ -17,10 +17,10 @@ from explorer.core.tsne_forces import attract, repel, sort_into_leaves
 
 # Iterations, exaggeration, momentum, and whether the graph is thinned.
 _STAGES = (
-    (60, 12.0, 0.5, True),
-    (30, 3.0, 0.8, True),
-    (200, 1.0, 0.85, True),
-    (40, 1.0, 0.8, False),
+    (40, 12.0, 0.5, True),
+    (60, 3.0, 0.8, True),
+    (40, 1.5, 0.8, False),
+    (200, 1.0, 0.85, False),
 )
 _ITERATIONS_PER_TREE = 10
 _LIGHTEST_EDGE = 1 / 64

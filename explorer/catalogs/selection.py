@@ -111,12 +111,12 @@ class Choice:
         kernel.write_out(values, name in self.magnitudes, out)
         for column, sentinel in self.sentinels:
             if column == name:
-                out[values == sentinel] = np.nan
+                out[values == np.float64(sentinel)] = np.nan
 
 
 def as_floats(column: Any) -> Floats:
     """A column in single or double precision. It is read-only, so that one kernel serves all."""
-    dtype = np.float32 if getattr(column, "dtype", None) == np.float32 else np.float64
+    dtype: Any = np.float32 if getattr(column, "dtype", None) == np.float32 else np.float64
     values = np.ascontiguousarray(column, dtype=dtype).view()
     values.flags.writeable = False
     return values

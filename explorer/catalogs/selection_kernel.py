@@ -1,4 +1,4 @@
-"""The compiled loops that turn columns into stars. They are branch-free, so that they vectorise."""
+"""The compiled loops that turn columns into stars. Most are branch-free, so that they vectorise."""
 
 import numpy as np
 from numba import njit, uint64
@@ -12,7 +12,10 @@ Codes = NDArray[np.int8]
 KEPT, UNMEASURED, NO_FURTHER_VALUE, OUT_OF_RANGE, UNKNOWN_MEMBER, NONMEMBER = range(6)
 MAX_MAG, _MAX_COLOR = 50.0, 20.0
 _GRAIN = 1e10
-_POWERS = 10.0 ** np.arange(9, 3, -1)
+# Below each size, single precision tells apart one more decimal: five below 128, nine below 1/64.
+_SIZES = np.array([128, 16, 1, 1 / 8, 1 / 64])
+_POWERS = 10.0 ** np.arange(5, 10)
+_BLOCK = 64
 
 _kernel = njit(nogil=True, cache=True, no_cfunc_wrapper=True, error_model="numpy")
 
@@ -24,13 +27,15 @@ def write_out(values: Floats, is_magnitude: bool, out: Floats) -> None:
         value = np.float64(values[i])
         single = np.float32(value)
         exact = np.float64(single)
-        digits, scale = exact, 1.0
-        for step in range(len(_POWERS)):
-            whole = np.rint(exact * _POWERS[step])
-            fits = np.float32(whole * (1 / _POWERS[step])) == single
-            digits, scale = (whole if fits else digits), (_POWERS[step] if fits else scale)
+        power = 1e4
+        for step in range(len(_SIZES)):
+            power = _POWERS[step] if abs(exact) < _SIZES[step] else power
+        # At most one number with so many decimals gives this value; with one more, some do.
+        short = np.rint(exact * power) / power
+        longer = np.rint(exact * (10 * power)) / (10 * power) if power < 1e9 else exact
+        decimal = short if np.float32(short) == single else longer
         # A spreadsheet keeps only 15 digits of such a value.
-        written = digits / scale if abs(exact - value) <= 1e-14 * abs(value) else value
+        written = decimal if abs(exact - value) <= 1e-14 * abs(value) else value
         is_unmeasured = is_magnitude & ((written == 0) | (abs(written) >= MAX_MAG))
         out[i] = np.nan if is_unmeasured else written
 
@@ -81,14 +86,18 @@ def close_up(rows: Floats, fate: Codes, edges: Ints, also: int, counts: Ints) ->
 def unusual(values: Floats, out: Floats) -> int:
     """Put in `out` the ends of the values below 9.9 and from 10 to 99, then all other values."""
     low, high, next_low, next_high, n = np.inf, -np.inf, np.inf, -np.inf, 4
-    for i in range(uint64(len(values))):
-        value = np.float64(values[i])
-        if ((value < low) | (value > high)) & ((value < next_low) | (value > next_high)):
+    for start in range(0, len(values), _BLOCK):
+        block, is_new = values[start : start + _BLOCK], np.False_
+        for i in range(uint64(len(block))):
+            value = np.float64(block[i])
+            is_new |= ((value < low) | (value > high)) & ((value < next_low) | (value > next_high))
+        for i in range(uint64(len(block) if is_new else 0)):
+            value = np.float64(block[i])
             if abs(value) < 9.9:
                 low, high = min(low, value), max(high, value)
             elif 10 <= value < 99:
                 next_low, next_high = min(next_low, value), max(next_high, value)
-            else:
+            elif not np.isnan(value):
                 out[n] = value
                 n += 1
     out[0], out[1], out[2], out[3] = low, high, next_low, next_high

@@ -5,6 +5,7 @@ from functools import partial
 from explorer.catalogs.options import ReadOptions
 from explorer.commands.common import Depth, Output, Paths, emit, say
 from explorer.commands.reading import reads_photometry
+from explorer.commands.startup import quick_start
 from explorer.commands.streaming import Scheduler, WorkFolder, measured
 from explorer.core.errors import InputError
 
@@ -19,11 +20,12 @@ def run(
     work_folder: WorkFolder = None,
 ) -> None:
     """Print each cluster's star count and 2^depth - 1 medians as CSV."""
-    import numpy as np
+    with quick_start():
+        import numpy as np
 
-    from explorer.catalogs.stream.measure import Measure
-    from explorer.core.features import FeatureTable, medians_of_runs
-    from explorer.core.quadtree import check_depth
+        from explorer.catalogs.stream.measure import Measure
+        from explorer.core.features import FeatureTable, medians_of_runs
+        from explorer.core.quadtree import check_depth
 
     check_depth(depth)
     measure = Measure(partial(medians_of_runs, depth=depth), f"medians to depth {depth}")

@@ -10,6 +10,8 @@ import typer
 from explorer.catalogs.options import ReadOptions
 from explorer.commands.common import Labels, Output, Paths, emit, say
 from explorer.commands.reading import reads_photometry, report
+from explorer.commands.startup import quick_start
+from explorer.commands.streaming import Scheduler, WorkFolder, measured
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
 
@@ -37,21 +39,24 @@ def run(
         ),
     ] = None,
     output: Output = None,
+    scheduler: Scheduler = None,
+    work_folder: WorkFolder = None,
 ) -> None:
     """Estimate each cluster's parameters, with 68% intervals, as CSV."""
-    from explorer.catalogs.collection import read_collection
-    from explorer.core.estimate.summary import summarise
+    with quick_start():
+        from explorer.catalogs.stream.measure import Measure
+        from explorer.core.estimate import summary
 
     if labels and not train:
         raise InputError("--labels describes the clusters of --train, so give that too.")
-    collection = read_collection(paths, options=options)
-    report(collection)
+    # A fault in the training set or the targets should not wait for a whole survey to be read.
     model, targets = choose_model(train, labels, target, options)
-    names, cmds = list(collection.cmds), collection.cmds.values()
-    summaries = [summarise(cmd.color, cmd.mag) for cmd in cmds]
-    estimates = model.predict(summaries, [cmd.axes for cmd in cmds], targets)
-    say(*estimates.warnings(names, model.axes))
-    emit(estimates.to_frame(names), output)
+    measure = Measure.of_each(summary.summarise, f"summary {summary.VERSION}")
+    with measured(paths, options, measure, scheduler, work_folder) as outcome:
+        names = [entry.name for entry in outcome.entries]
+        estimates = model.predict(outcome.results, [e.axes for e in outcome.entries], targets)
+        say(*estimates.warnings(names, model.axes))
+        emit(estimates.to_frame(names), output)
 
 
 def choose_model(
@@ -67,11 +72,11 @@ def choose_model(
         say("Estimates are from the model trained on simulated Gaia clusters.")
         return gaia_model(), targets
 
-    from explorer.catalogs.collection import read_collection
+    from explorer.catalogs.collection import open_collection
     from explorer.commands.progress import with_bar
     from explorer.core.estimate import training
 
-    known = read_collection(train, labels, options)
+    known = open_collection(train, labels, options)
     say(f"Training on {known.title}:")
     report(known)
     if not len(known.labels.columns):

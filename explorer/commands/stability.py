@@ -1,6 +1,5 @@
 """`cmd-explorer stability`: cluster an abundance table and test how far the clusters hold."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from explorer.commands.common import say
+from explorer.commands.streaming import Scheduler, executor, progress_bar
 
 if TYPE_CHECKING:
     from explorer.core.stability.results import Progress, Results
@@ -45,6 +45,7 @@ def run(
     workers: Annotated[
         int | None, Option(min=1, help="Threads; the results do not depend on it. Default: all.")
     ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find consensus clusters in an abundance table, and test them against the quality cuts."""
     from explorer.catalogs.abundances import stars_from
@@ -57,7 +58,6 @@ def run(
     from explorer.core.stability.study import run_study
     from explorer.core.stability.summary import findings
     from explorer.core.stability.tasks import Crew
-    from explorer.core.workers import CORES, thread_pool
     from explorer.plots.stability_scores import figure_files
 
     options = Options(k, method) if controls else Options(k, method, controls=0)
@@ -67,7 +67,7 @@ def run(
     say(f"Stars from {source}.", *lab.notes)
     lab.require_stars(options)
     check_destination(output)
-    with thread_pool(workers or CORES) as pool:
+    with executor(scheduler, workers) as pool:
         results = _follow(run_study(lab, options, Crew(pool)))
         if choose_k:
             results = _follow(choosing.choose_k(lab, results, Crew(pool)))
@@ -78,14 +78,7 @@ def run(
 
 def _follow(steps: "Iterator[Progress]") -> "Results":
     """Show a bar for each stage, and return the last results."""
-    from tqdm import tqdm
-
-    layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    pause = 0.1 if sys.stderr.isatty() else 5
-    with tqdm(desc="Starting", total=1, bar_format=layout, mininterval=pause, miniters=1) as bar:
+    with progress_bar() as show:
         for step in steps:
-            if step.stage != bar.desc:
-                bar.set_description_str(step.stage, refresh=False)
-                bar.reset(step.total)
-            bar.update(step.done - bar.n)
+            show(step.stage, step.done, step.total)
     return step.results

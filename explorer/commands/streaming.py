@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,6 +16,8 @@ from explorer.core.errors import InputError
 from explorer.core.phrases import listed
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from tqdm import tqdm
 
     from explorer.catalogs.stream.engine import Outcome
@@ -74,6 +75,8 @@ def measured(
 @contextmanager
 def executor(scheduler: str | None, workers: int | None = None) -> Iterator[Executor]:
     """This machine's threads or, given a scheduler's address, its workers."""
+    from concurrent.futures import CancelledError
+
     from explorer.core.workers import CORES, thread_pool
 
     if not scheduler:

@@ -127,9 +127,12 @@ def part_of_table(
 
 
 def batches(
-    part: Part, groups: Sequence[int], columns: Sequence[str], most: int = 2 * LOAD
+    part: Part, groups: Sequence[int], columns: Sequence[str], most: int
 ) -> Iterator[pa.RecordBatch]:
-    """These columns of these row groups, with cluster names as dictionaries where they are text."""
+    """These columns of these row groups, with cluster names as dictionaries where they are text.
+
+    A batch has `most` rows at most, however large the row groups are.
+    """
     if part.table is not None:
         yield from part.table.select(columns).to_batches(most)
         return

@@ -77,10 +77,10 @@ def scan(stretch: Stretch, measure: Measure, folder: Path | None) -> Scanned:
     samples, digests = [], []
     for columns, names, ids, lengths in reader.loads():
         samples.append({name: values[:: stretch.stride].copy() for name, values in columns.items()})
-        digests.append({name: _digest(values) for name, values in columns.items()})
+        digests.append({name: digest_of(values) for name, values in columns.items()})
         if not stretch.choice:
             continue
-        is_mixed = np.count_nonzero(np.diff(ids)) >= len(names)
+        is_mixed = int(np.count_nonzero(np.diff(ids))) >= len(names)
         if is_mixed:
             codes = np.repeat(ids.astype(np.min_scalar_type(len(names))), lengths)
             order = np.argsort(codes, kind="stable")  # up to 16 bits sort in linear time
@@ -92,7 +92,7 @@ def scan(stretch: Stretch, measure: Measure, folder: Path | None) -> Scanned:
     return Scanned(loads, samples, digests, reader.unreadable, reader.failures)
 
 
-def _digest(values: Floats) -> Floats:
+def digest_of(values: Floats) -> Floats:
     out = np.frombuffer(pa.allocate_buffer(8 * (len(values) + 4)))
     return digest(out[: unusual(values, out)])
 
@@ -142,10 +142,11 @@ class _Reader:
         """Each load's columns and cluster names, and each run's cluster number and length."""
         for part, groups in self._stretch.pieces:
             wanted = list(self._stretch.columns.values())
-            wanted += [part.cluster_column] if part.cluster is None and part.cluster_column else []
+            if part.cluster is None and part.cluster_column not in wanted:
+                wanted.append(str(part.cluster_column))
             try:
                 with reading(part.file):
-                    for batch in filter(len, batches(part, groups, list(dict.fromkeys(wanted)))):
+                    for batch in filter(len, batches(part, groups, wanted, 2 * LOAD)):
                         if self._n_rows and self._n_rows + len(batch) > 2 * LOAD:
                             yield self._take_load()
                         self._add(part, batch)

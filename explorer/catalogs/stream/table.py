@@ -14,18 +14,25 @@ import numpy as np
 import pandas as pd
 
 from explorer.catalogs import limits
-from explorer.catalogs.cells import Unreadable, sentinels_in, tidy, unreadable_notes
+from explorer.catalogs.cells import (
+    Unreadable,
+    sentinels_in,
+    typed,
+    unreadable_notes,
+    without_sentinels,
+)
 from explorer.catalogs.columns import choose_columns, ignored_notes, needed_columns
 from explorer.catalogs.names import is_identifier, is_membership, unique_names
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.recognition import UnclearError
-from explorer.catalogs.selection import Choice
+from explorer.catalogs.selection import Choice, as_floats
 from explorer.catalogs.sources import UnreadableError
 from explorer.catalogs.stream.gather import Ledger, gather
 from explorer.catalogs.stream.measure import Measure, entry_of
 from explorer.catalogs.stream.parts import LOAD, Part
 from explorer.catalogs.stream.scan import Scanned, Stretch, scan
 from explorer.catalogs.stream.work import Work
+from explorer.core.arrays import Floats
 from explorer.core.cmd import Entry
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
@@ -50,8 +57,9 @@ class LongTable:
         self.parts, self.failures = list(parts), list[UnreadableError]()
         self._options, self._measure, self._work = options, measure, work
         self._stretches = list(_divide(parts))
-        self._head = tidy(head)
-        self._guess = self._first_guess()
+        head = typed(head)
+        self._head = without_sentinels(head)
+        self._guess = self._first_guess(head)
         spelt = dict(zip(unique_names(parts[0].columns), parts[0].columns, strict=True))
         needed = needed_columns(head, replace(options, cluster_column="none"))
         self._columns = {
@@ -61,14 +69,15 @@ class LongTable:
             or (spelt[name] != parts[0].cluster_column and _may_be_measured(self._head[name]))
         }
 
-    def _first_guess(self) -> Choice | None:
+    def _first_guess(self, raw: pd.DataFrame) -> Choice | None:
         try:
-            return choose_columns(self._head, self._options)
+            choice = choose_columns(self._head, self._options)
         except InputError as error:
             # Other rows may settle a question or fill a column, but cannot mend a wrong name.
             if isinstance(error, UnclearError) or self._head.isna().all().any():
                 return None
             raise
+        return _with_sentinels(choice, {name: as_floats(raw[name]) for name in choice.columns})
 
     def clusters(self, merge_spellings: bool = True) -> list[tuple[Entry, Any]]:
         """Each cluster with its result, in the order of their names."""
@@ -135,11 +144,12 @@ class LongTable:
 
     def _choose(self, scans: list[Scanned]) -> tuple[pd.DataFrame, Choice]:
         """The choice for the whole table, and the sample that it rests on."""
-        columns, sentinels = {}, []
+        columns, digests = {}, {}
         for name in self._columns:
-            digest = np.concatenate([each[name] for s in scans for each in s.digests])
+            digest = digests[name] = np.concatenate(
+                [each[name] for s in scans for each in s.digests]
+            )
             marks = sentinels_in(name, digest)
-            sentinels += [(name, mark) for mark in marks]
             real = digest[~np.isin(digest, marks)]
             # The true extremes join the sample: they tell per cent from a fraction.
             ends = [real.min(), real.max()] if len(real) else [np.nan, np.nan]
@@ -147,9 +157,7 @@ class LongTable:
             columns[name] = np.where(np.isin(values, marks) | np.isinf(values), np.nan, values)
         sample = pd.DataFrame(columns).reindex(columns=self._head.columns)
         sample.attrs = {"positions": self._head.attrs["positions"]}
-        choice = choose_columns(sample, self._options)
-        used = tuple(pair for pair in sentinels if pair[0] in choice.columns)
-        return sample, replace(choice, sentinels=used)
+        return sample, _with_sentinels(choose_columns(sample, self._options), digests)
 
     def _without_haste(
         self, orders: list[Stretch], scans: list[Scanned], merge_spellings: bool
@@ -203,6 +211,12 @@ class LongTable:
 def _may_be_measured(column: pd.Series) -> bool:
     is_numeric = pd.api.types.is_numeric_dtype(column) or column.isna().all()
     return is_numeric and not is_identifier(str(column.name))
+
+
+def _with_sentinels(choice: Choice, columns: dict[str, Floats]) -> Choice:
+    finite = ((name, columns[name][np.isfinite(columns[name])]) for name in choice.columns)
+    marks = [(name, m) for name, values in finite for m in sentinels_in(name, values.astype(float))]
+    return replace(choice, sentinels=tuple(marks))
 
 
 def _same(settled: Choice, used: Choice | None) -> bool:

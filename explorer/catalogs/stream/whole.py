@@ -1,5 +1,6 @@
 """Reading a file whole. Its clusters are measured at once, unless other files may hold more."""
 
+import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -54,6 +55,8 @@ def read_files(
             parts += contents.parts
         except UnreadableError as error:
             failures.append(error)
+            if error.__cause__:  # whose frames would keep the whole file in memory
+                traceback.clear_frames(error.__cause__.__traceback__)
     return Contents(found, parts, failures)
 
 

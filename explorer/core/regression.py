@@ -107,6 +107,10 @@ def label_values(collection: Collection, target: str) -> Floats:
 def assign_folds(n: int, folds: int | None) -> Ints:
     if folds is None:
         return np.arange(n)
+    check_folds(n, folds)
+    return np.random.default_rng(0).permutation(n) % folds
+
+
+def check_folds(n: int, folds: int) -> None:
     if not 2 <= folds <= n:
         raise InputError(f"The number of folds must be from 2 to the {n} labelled clusters.")
-    return np.random.default_rng(0).permutation(n) % folds

@@ -10,7 +10,7 @@ from explorer.core.estimate.summary import MOST_STARS, summarise, thinned
 
 _STARS_HELD = 4 * MOST_STARS
 _FEWEST_STARS = 20
-_SHIFT_SIZES = (0.3, 0.05)  # standard deviations of distance modulus and E(B−V)
+_SHIFT_SIZES = (0.3, 0.1)  # standard deviations of distance modulus and E(B−V)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,9 @@ class GroupRidge:
         flat = flat - self._centre
         strengths, self._axes = np.linalg.eigh(flat.T @ flat)
         self._shrinkages = 1 / (np.maximum(strengths, 0) + self._copies * PENALTIES[:, None])
-        self._rotated = (flat @ self._axes).reshape(features.shape)
+        self._rotated = flat.reshape(features.shape)
+        for part in np.array_split(flat, self._n_clusters // _CHUNK + 1):  # in place, for memory
+            part[:] = part @ self._axes
 
     def solve(self, values: Floats, blend: Floats) -> tuple[Floats, Floats]:
         """Weights and intercepts."""

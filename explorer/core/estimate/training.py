@@ -19,7 +19,7 @@ from explorer.core.estimate.model import with_intervals
 from explorer.core.estimate.network import NetworkModel
 from explorer.core.features import require_same_bands
 from explorer.core.memo import remembered
-from explorer.core.regression import Validation, assign_folds, label_values
+from explorer.core.regression import Validation, assign_folds, check_folds, label_values
 from explorer.core.workers import as_finished
 
 Result = TypeVar("Result")
@@ -192,9 +192,11 @@ class _Study:
 
 
 def _spread_folds(labels: Floats, folds: int | None) -> Ints:
-    """Seeded folds that share out the labelled clusters evenly, however few they are."""
-    fold_of = np.arange(len(labels)) % (folds or 1)
-    labelled = np.isfinite(labels).any(axis=1)
+    """Seeded folds, dealt so that the clusters with the rarest label are shared out evenly."""
+    fold_of, missing = np.zeros(len(labels), np.int64), ~np.isfinite(labels)
     if folds is not None:
-        fold_of[labelled] = assign_folds(int(labelled.sum()), folds)
+        check_folds(int((~missing).any(axis=1).sum()), folds)
+        rarest_last = missing.T[np.argsort(missing.sum(axis=0), kind="stable")]
+        order = np.lexsort([assign_folds(len(labels), len(labels)), *rarest_last])
+        fold_of[order] = np.arange(len(labels)) % folds
     return fold_of

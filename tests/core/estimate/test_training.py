@@ -70,6 +70,13 @@ def test_missing_labels_are_named_and_cost_the_other_labels_nothing():
     assert size.rms < 0.4 * size.baseline_rms
 
 
+def test_a_label_that_only_ten_clusters_have_survives_ten_folds():
+    dm = TOYS.labels["dm"]
+    results = finish(validate_best(labelled(TOYS, dm=dm, dm_v=dm[::3]), ["dm", "dm_v"], folds=10))
+    assert [len(result.true) for result in results] == [30, 10]
+    assert results[1].rms < 0.2
+
+
 def test_a_constant_label_and_a_cluster_of_one_star_give_finite_results():
     odd = replace(FEW, cmds={**FEW.cmds, "c0": toy_cmd(1)})
     found = estimate(finish(train(labelled(odd, flat=3.0), ["flat"])), toy_cmd(1))

@@ -1,6 +1,6 @@
 """`features` and `predict` on a simulated survey, against PyArrow reading the same columns.
 
-`python -m benchmarks.scale [N_STARS] [FOLDER]` writes one layout at a time, about 1.5 GB each at
+`python -m benchmarks.scale [N_STARS] [FOLDER]` writes one layout at a time, up to 2 GB each at
 the default of 10^8 stars, and removes it afterwards.
 """
 
@@ -10,19 +10,21 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import csv
 
 from benchmarks.harness import CMD_EXPLORER, print_table, run_command
 
 STARS_EACH = 10_000
 _GROUP = 1 << 20  # PyArrow's usual row group, which cuts through clusters
 _READ = """
-import sys, pyarrow.parquet as pq
-pq.read_table(sys.argv[1], columns=sys.argv[2:])
+import sys, pyarrow.dataset
+pyarrow.dataset.dataset(sys.argv[1], format=sys.argv[2], partitioning="hive").to_table()
 """
 _OPEN = """
 import sys
@@ -55,19 +57,21 @@ def write_long(folder: Path, n_stars: int, shuffled: bool) -> None:
         pq.write_table(table, folder / f"part-{part:03}.parquet", _GROUP)
 
 
-def write_apart(folder: Path, n_stars: int, hive: bool) -> None:
+def write_apart(folder: Path, n_stars: int, pattern: str) -> None:
     rng = np.random.default_rng(0)
     for number in range(n_stars // STARS_EACH):
-        path = folder / (f"cluster=C{number}/part-0.parquet" if hive else f"C{number}.parquet")
+        path = folder / pattern.format(number)
         path.parent.mkdir(exist_ok=True)
-        pq.write_table(pa.table(stars_of(np.full(STARS_EACH, number), rng)), path)
+        write = csv.write_csv if path.suffix == ".csv" else pq.write_table
+        write(pa.table(stars_of(np.full(STARS_EACH, number), rng)), path)
 
 
-LAYOUTS: dict[str, tuple[Callable[[Path, int, bool], None], bool]] = {
-    "long table, clusters together": (write_long, False),
-    "long table, shuffled": (write_long, True),
-    "Hive partitions": (write_apart, True),
-    "a Parquet file for each cluster": (write_apart, False),
+LAYOUTS: dict[str, Callable[[Path, int], None]] = {
+    "long table, clusters together": partial(write_long, shuffled=False),
+    "long table, shuffled": partial(write_long, shuffled=True),
+    "Hive partitions": partial(write_apart, pattern="cluster=C{}/part-0.parquet"),
+    "a Parquet file for each cluster": partial(write_apart, pattern="C{}.parquet"),
+    "a CSV file for each cluster": partial(write_apart, pattern="C{}.csv"),
 }
 
 
@@ -78,20 +82,19 @@ def rows(scratch: Path, n_stars: int) -> Iterator[dict[str, object]]:
     def best(*words: object) -> tuple[float, float]:
         return min(run_command(*words, env=env) for _ in range(2))
 
-    for layout, (write, variant) in LAYOUTS.items():
+    for layout, write in LAYOUTS.items():
         folder.mkdir()
         # In another process, as a child's peak memory is never less than its parent's.
         with ProcessPoolExecutor(1) as pool:
-            pool.submit(write, folder, n_stars, variant).result()
-        columns = ["phot_g_mean_mag", "bp_rp", *["cluster"] * (write is write_long or variant)]
-        read, _ = best(sys.executable, "-c", _READ, folder, *columns)
+            pool.submit(write, folder, n_stars).result()
+        read, _ = best(sys.executable, "-c", _READ, folder, "csv" if "CSV" in layout else "parquet")
         commands = {
             "features": (CMD_EXPLORER, "features", folder, "-o", output),
             "predict": (CMD_EXPLORER, "predict", folder, "-o", output),
             "open, and load 150 CMDs": (sys.executable, "-c", _OPEN, folder),
         }
         for name, words in commands.items():
-            seconds, memory = best(*words)
+            seconds, memory = best(*words) if name == "features" else run_command(*words, env=env)
             yield {
                 "layout": layout,
                 "job": name,

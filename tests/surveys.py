@@ -71,6 +71,11 @@ def use_small_tasks(monkeypatch, cache):
     for module in (gather, parts, scan, table):
         monkeypatch.setattr(module, "LOAD", 600)
     monkeypatch.setattr(table, "SAMPLE_ROWS", 200)
-    for name, value in {"SAMPLE_ROWS": 200, "_SMALL_FILES": 1, "_TASK_FILES": 2}.items():
+    for name, value in {
+        "SAMPLE_ROWS": 200,
+        "_SMALL_FILES": 3,
+        "_SMALL_ROWS": 0,
+        "_TASK_FILES": 2,
+    }.items():
         monkeypatch.setattr(job, name, value)
     monkeypatch.setenv("CMD_EXPLORER_CACHE", str(cache))

@@ -59,7 +59,13 @@ def measured(
 
     with (
         executor(scheduler) as pool,
-        Work(pool, on_disk=True, parent=work_folder, is_remote=bool(scheduler)) as work,
+        Work(
+            pool,
+            on_disk=True,
+            parent=work_folder,
+            is_remote=bool(scheduler),
+            may_spawn=not scheduler,
+        ) as work,
     ):
         with progress_bar() as work.progress:
             outcome = measure_clusters(paths, options, measure, work)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from functools import cache
 from itertools import islice
+from threading import Thread
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -17,11 +18,32 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_MOST_PROCESSES = 6
 
 
 def thread_pool(workers: int = CORES) -> ThreadPoolExecutor:
     """A pool whose threads hold BLAS and OpenMP to one thread each."""
     return ThreadPoolExecutor(workers, "explorer", initializer=threadpool_limits, initargs=(1,))
+
+
+def process_pool() -> Executor:
+    """For Python's own work in a command. Each process loads the libraries, so there are few."""
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    return ProcessPoolExecutor(min(CORES, _MOST_PROCESSES), get_context("spawn"), _end_with_parent)
+
+
+def _end_with_parent() -> None:
+    """A worker would otherwise wait for ever after its parent was killed."""
+    from multiprocessing import parent_process
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 @cache

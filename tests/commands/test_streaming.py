@@ -109,6 +109,25 @@ def test_a_file_of_one_cluster_keeps_its_own_scale(cli, tmp_path):
     assert_features(result.out, expected_features(TABLE))
 
 
+@pytest.mark.parametrize("first", ["G", "id"])
+def test_untidy_files_among_plain_ones_are_read_with_care(cli, tmp_path, first):
+    table = TABLE.assign(id=TABLE.index)[list(dict.fromkeys([first, *TABLE]))]
+    folder, gap = write_apart(table, tmp_path / "survey", "csv"), "7," * (first == "id")
+    endings = {2: f"#{gap}15,1,1\n", 3: "Made by our pipeline\n", 4: f"{gap}INDEF,1,1\n"}
+    for number, ending in (endings | {5: "Mean,15,1,1\n" * (first == "id")}).items():
+        with (folder / f"Pal {number}.csv").open("a") as stream:
+            stream.write(ending)
+    assert_features(cli("features", folder).out, expected_features(TABLE))
+
+
+def test_processes_share_a_folder_of_many_texts(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("explorer.catalogs.stream.job._MANY_FILES", 5)
+    (folder := tmp_path / "survey").mkdir()
+    for name, rows in TABLE.groupby("cluster"):
+        rows.drop(columns="cluster").to_csv(folder / f"{name}.txt", sep=";", index=False)
+    assert_features(cli("features", folder).out, expected_features(TABLE))
+
+
 def test_numbered_respelt_and_nameless_clusters(cli, tmp_path):
     numbered = TABLE.assign(cluster=TABLE.cluster.str[4:].astype(int) + 2**60)
     result = cli("features", write_parts(numbered, tmp_path / "numbered", 2))

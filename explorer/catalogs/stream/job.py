@@ -3,10 +3,12 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
+
+import pandas as pd
 
 from explorer.catalogs import limits
 from explorer.catalogs.cells import typed
@@ -24,12 +26,15 @@ from explorer.catalogs.sources import (
 from explorer.catalogs.stream.inventory import Inventory
 from explorer.catalogs.stream.measure import Found, Measure
 from explorer.catalogs.stream.parts import Part, head_of, parquet_part, partition_of
+from explorer.catalogs.stream.plain_csv import alike_files
 from explorer.catalogs.stream.table import SAMPLE_ROWS, LongTable
 from explorer.catalogs.stream.whole import Contents, read_files
 from explorer.catalogs.stream.work import Work
 from explorer.core.errors import InputError
+from explorer.core.workers import process_pool
 
 _SMALL_BYTES, _SMALL_FILES, _SMALL_ROWS = 8 * limits.MEGABYTE, 100, 2_000_000
+_MANY_FILES = 400  # enough to repay starting processes
 _TASK_BYTES, _TASK_FILES = 8 * limits.MEGABYTE, 20
 _ONE_AT_A_TIME_BYTES = 150 * limits.MEGABYTE  # parsing takes several times a text's size
 
@@ -78,12 +83,26 @@ class Job:
         parquet, self._parts = self._parts, []
         for parts in _by_kind(parquet):
             self._read_table(parts, is_parquet=True)
+        self._read_plain_csv()
         self._read_whole()
         for parts in _by_kind(self._parts):
             self._read_table(parts, is_parquet=False)
         self._warn_of_losses()
         order = self.inventory.order
         self.found.sort(key=lambda found: order(found.file, found.entry.name, self._shared))
+
+    def _read_plain_csv(self) -> None:
+        stamps = self.inventory.stamps
+        sizes = {f: stamps[f][0] for f in self._whole if not partition_of(f, self._options)}
+        for files, head in alike_files(sizes, self._options, _SMALL_FILES):
+            rows_a_byte, columns = len(head) / sizes[files[0]], tuple(head)
+            head.attrs["positions"] = columns
+            parts = [
+                Part(f, columns, [int(sizes[f] * rows_a_byte) + 1], f, None, stamps[f], is_csv=True)
+                for f in files
+            ]
+            done = self._read_together(parts, head)
+            self._whole = [file for file in self._whole if file not in done]
 
     def _read_whole(self) -> None:
         read = partial(
@@ -94,13 +113,17 @@ class Job:
             self._take(contents)
             self._limit_packed(file, contents)
         stamps = self.inventory.stamps
-        is_large = any(stamps[file][0] > _ONE_AT_A_TIME_BYTES for file in self._whole)
-        in_flight = 1 if is_large and not self._work.is_remote else None
+        largest = max((stamps[file][0] for file in self._whole), default=0)
+        in_flight = 1 if largest > _ONE_AT_A_TIME_BYTES and not self._work.is_remote else None
+        # Recognising a small file's layout is Python's own work, which threads cannot share.
+        spawn = self._work.may_spawn and len(self._whole) >= _MANY_FILES and largest < _SMALL_BYTES
         results, done = {}, 0
-        for order, contents in self._work.run(read, _bundles(self._whole, stamps), in_flight):
-            results[order[0][0]] = contents
-            done += len(order)
-            self._work.report("Reading files", done, len(self._whole))
+        with process_pool() if spawn else nullcontext() as pool:
+            bundles = _bundles(self._whole, stamps)
+            for order, contents in self._work.run(read, bundles, in_flight, pool):
+                results[order[0][0]] = contents
+                done += len(order)
+                self._work.report("Reading files", done, len(self._whole))
         for file in filter(results.__contains__, self._whole):
             self._take(results[file])
 
@@ -132,7 +155,8 @@ class Job:
                 if is_parquet and parts[0].cluster is None:
                     column = cluster_column(typed(head), self._options)
                     if not column:
-                        self._read_apart(parts, head)
+                        done = self._read_together(parts, head)
+                        self._whole += [file for file in files if file not in done]
                         return
                     own = parts[0].columns[unique_names(parts[0].columns).index(column)]
                     parts = [replace(part, cluster_column=own) for part in parts]
@@ -148,22 +172,23 @@ class Job:
                 self._read_table(rest, is_parquet)
             self.failures.append(error)
 
-    def _read_apart(self, parts: list[Part], head: Any) -> None:
-        """Parquet files of one cluster each. Many are scanned as one table, which is quicker.
+    def _read_together(self, parts: list[Part], head: pd.DataFrame) -> set[str]:
+        """Scan many files of one cluster each as one table, which is quicker. Returns those done.
 
-        Any that this leaves without stars is read again by itself, as it may have its own scale.
+        A file that fails or is left without stars must be read by itself: it may be untidy, or
+        have its own scale of membership.
         """
-        done = set()
-        if len(parts) >= _SMALL_FILES:
-            named = [replace(part, cluster=part.file) for part in parts]
-            with suppress(InputError):
-                table = LongTable(named, head, self._options, self._measure, self._work)
-                for entry, result in table.clusters(merge_spellings=False):
-                    if entry.n_stars:
-                        file = entry.name
-                        self.found.append(Found(file, replace(entry, name=stem_of(file)), result))
-                        done.add(file)
-        self._whole += [part.file for part in parts if part.file not in done]
+        if len(parts) < _SMALL_FILES:
+            return set()
+        named = [replace(part, cluster=part.file) for part in parts]
+        try:
+            table = LongTable(named, head, self._options, self._measure, self._work)
+            done = {e.name: (e, result) for e, result in table.clusters() if e.n_stars}
+        except InputError:
+            return set()
+        for file, (entry, result) in done.items():
+            self.found.append(Found(file, replace(entry, name=stem_of(file)), result))
+        return set(done)
 
     def _warn_of_losses(self) -> None:
         names = {found.entry.name for found in self.found if found.file in self._shared}

@@ -1,6 +1,7 @@
 """One file's share of a long table, and reading some of its rows."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -15,11 +16,13 @@ from explorer.catalogs import names
 from explorer.catalogs.cells import Unreadable
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.parquet import from_arrow
-from explorer.catalogs.sources import Source, Upload, Zipped, name_of, reading, short_name, stem_of
+from explorer.catalogs.sources import Source, Upload, Zipped, name_of, reading
+from explorer.catalogs.stream.plain_csv import read_plain
 from explorer.catalogs.stream.records import fingerprint, record
 from explorer.catalogs.writing import whole_file
 
 LOAD = 1 << 20  # rows that are handled at a time
+_ENDING = re.compile(r"(\.[a-z][a-z0-9]*)?(?:\.gz)?$")
 _NAMELESS = "__HIVE_DEFAULT_PARTITION__"
 
 record(Unreadable)
@@ -41,11 +44,12 @@ class Part:
     simulated: bool = False
     notes: Sequence[str] = ()
     unreadable: Sequence[Unreadable] = ()
+    is_csv: bool = False  # then `path` is a plain CSV file, and its size in rows is a guess
 
     @property
     def kind(self) -> tuple[object, ...]:
         """Parts of one kind are one table. A copy in another format is not more of its rows."""
-        ending = short_name(self.file).removeprefix(stem_of(self.file)).lower().removesuffix(".gz")
+        ending = _ENDING.findall(self.file.lower())[0]
         return frozenset(self.columns), ending, self.cluster_column, self.cluster is None
 
 
@@ -135,6 +139,9 @@ def batches(
     """
     if part.table is not None:
         yield from part.table.select(columns).to_batches(most)
+        return
+    if part.is_csv:
+        yield from read_plain(part.path, columns, part.columns[0]).to_batches(most)
         return
     import pyarrow.parquet as pq
 

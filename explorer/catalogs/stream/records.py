@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -42,9 +42,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, frozenset):
         return sorted(value)
     if is_dataclass(value):
-        return {_TAG: type(value).__name__} | {
-            f.name: getattr(value, f.name) for f in fields(value)
-        }
+        return {_TAG: type(value).__name__} | vars(value)
     raise TypeError(f"A {type(value).__name__} cannot be stored.")
 
 

@@ -79,7 +79,7 @@ class LongTable:
             raise
         return _with_sentinels(choice, {name: as_floats(raw[name]) for name in choice.columns})
 
-    def clusters(self, merge_spellings: bool = True) -> list[tuple[Entry, Any]]:
+    def clusters(self) -> list[tuple[Entry, Any]]:
         """Each cluster with its result, in the order of their names."""
         choice = self._guess
         while True:
@@ -93,7 +93,7 @@ class LongTable:
             if _same(settled, choice):
                 break
             choice = settled
-        ledger = self._without_haste(orders, scans, merge_spellings)
+        ledger = self._without_haste(orders, scans)
         notes = self._notes(sample, settled, scans, ledger)
         results = dict(ledger.results()) | self._gather(ledger)
         column = self.parts[0].cluster_column
@@ -159,10 +159,9 @@ class LongTable:
         sample.attrs = {"positions": self._head.attrs["positions"]}
         return sample, _with_sentinels(choose_columns(sample, self._options), digests)
 
-    def _without_haste(
-        self, orders: list[Stretch], scans: list[Scanned], merge_spellings: bool
-    ) -> Ledger:
+    def _without_haste(self, orders: list[Stretch], scans: list[Scanned]) -> Ledger:
         """Read again the stretches that measured only part of a cluster."""
+        merge_spellings = self.parts[0].cluster_column is not None  # or else the names are paths
         ledger = Ledger([load for each in scans for load in each.loads], merge_spellings)
         if not self._work.on_disk:
             limits.refuse_above(limits.MAX_CLUSTERS, len(ledger.names), "clusters")

@@ -37,6 +37,7 @@ class Work:
     on_disk: bool = False
     parent: Path | None = None  # of the folder; by default, in the user's cache
     is_remote: bool = False
+    may_spawn: bool = False  # processes, which is safe in a command but not in the server
     progress: Progress | None = None
     folder: Path | None = field(default=None, init=False)
     n_recalled: int = field(default=0, init=False)
@@ -80,6 +81,7 @@ class Work:
         task: Callable[[Any], Any],
         orders: Iterable[Any],
         in_flight: int | None = None,
+        pool: Executor | None = None,
     ) -> Iterator[tuple[Any, Any]]:
         """Yield each order with its result, in any order. What an earlier run finished is recalled.
 
@@ -94,8 +96,8 @@ class Work:
                 else:
                     yield order
 
-        if self.pool:
-            results = as_finished(task, unfinished(), self.pool, in_flight)
+        if pool := pool or self.pool:
+            results = as_finished(task, unfinished(), pool, in_flight)
         else:
             results = ((order, task(order)) for order in unfinished())
         for order, result in results:

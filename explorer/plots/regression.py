@@ -124,7 +124,7 @@ def plot_leaning(cmd: CMD, table: pd.DataFrame) -> hv.Overlay:
     stars = hv.Points((color, mag), ["x0", "y0"])
     splits = hv.Segments(top, _ENDS, ["split", "stars", "change", "width", "shade"])
     return framed(
-        stars.opts(color=GREY, size=4 if len(mag) < 500 else 2, alpha=0.7, line_width=0)
+        stars.opts(color=GREY, size=4 if len(mag) < 500 else 3, alpha=0.7, line_width=0)
         * splits.opts(color="shade", line_width="width", alpha=0.85, hover_tooltips=tips),
         xlabel=f"{cmd.axes.color_label} (mag)",
         ylabel=f"{cmd.axes.mag_label} (mag)",

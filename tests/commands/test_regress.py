@@ -24,7 +24,7 @@ def test_the_linear_model_on_71_real_globular_clusters(cli, real_data):
 @pytest.mark.parametrize(
     ("name", "options", "limits"),
     [
-        ("globular", [], {"feh": 0.25, "ebv": 0.06, "dm_v": 0.28}),
+        ("globular", [], {"feh": 0.25, "ebv": 0.057, "dm_v": 0.28}),
         (
             "open",
             ["--folds", 10, "--min-membership", 0],

@@ -12,7 +12,7 @@ from tests.planted import planted, study
 
 @pytest.fixture(scope="module")
 def results():
-    table = planted(150, gap=2.5)
+    table = planted(150, gap=1)
     table.loc[::10, "AL_FE"] = np.nan
     return study(table, controls=2, cuts=["NOISE > 0.1 : 0.4, 2"])
 

@@ -14,7 +14,6 @@ from explorer.core.stability.samples import derived_seed
 from explorer.core.stability.tasks import Checkpoint, Task
 
 _TREES = 100
-_TREES_PER_CHECK = 10
 
 
 def prediction_tasks(lab: Lab, training: Clustering) -> Iterator[Task]:
@@ -50,10 +49,16 @@ def score(
 def _predict(
     known: Floats, labels: Ints, wanted: Floats, seed: int, checkpoint: Checkpoint
 ) -> Ints:
-    from sklearn.ensemble import RandomForestClassifier  # slow, and not needed until now
+    """A random forest's vote. scikit-learn's own resets the warning filters of other threads."""
+    from sklearn.tree import DecisionTreeClassifier  # slow, and not needed until now
 
-    forest = RandomForestClassifier(random_state=seed, warm_start=True)
-    for trees in range(_TREES_PER_CHECK, _TREES + 1, _TREES_PER_CHECK):
+    rng, n, classes = np.random.default_rng(seed), len(labels), np.unique(labels)
+    fitted, asked = known.astype(np.float32), wanted.astype(np.float32)
+    votes = np.zeros((len(wanted), len(classes)))
+    for tree_seed in rng.integers(2**31, size=_TREES):
         checkpoint()
-        forest.set_params(n_estimators=trees).fit(known, labels)
-    return forest.predict(wanted)
+        bootstrap = np.bincount(rng.integers(n, size=n), minlength=n).astype(np.float64)
+        tree = DecisionTreeClassifier(max_features="sqrt", random_state=tree_seed)
+        tree.fit(fitted, labels, bootstrap, check_input=False)
+        votes += tree.predict_proba(asked, check_input=False)
+    return classes[votes.argmax(axis=1)]

@@ -131,6 +131,8 @@ def _positions(columns: list[str]) -> set[str]:
     bare = {re.sub(r"\s*[(\[].*", "", name): name for name in reversed(columns)}
     partners = {"x": "yz", "X": "YZ", "l": "b", "L": "B", "V": "b"}
     letters = "".join(partners[letter] for letter in partners if letter in bare)
+    if {"B", "V"} <= bare.keys() and "U" not in bare:  # with U, it may be Strömgren's uvby
+        letters += "yY"
     in_other_units = (
         name for name in columns if re.search(r"(?i)[(\[] *(deg|pix|px|k?pc|km)", name)
     )

@@ -29,6 +29,7 @@ _USUAL_DIAGRAMS = [
     ("V", "R", "V"),
     ("J", "Ks", "Ks"),
 ]
+_NARROW = 0.6  # magnitudes
 
 
 class UnclearError(InputError):
@@ -182,7 +183,9 @@ class Columns:
             return False
         if len(both) < 20 or min(len(names.key(left)), len(names.key(right))) > 1:
             return True
-        return bool(np.std(both[:, 0] - both[:, 1]) <= 0.8 * both.std(axis=0).max())
+        # In a narrow range of magnitudes, even true bands need not follow each other.
+        scatter = np.std(both[:, 0] - both[:, 1])
+        return bool(scatter <= max(0.8 * both.std(axis=0).max(), _NARROW))
 
     def diagram(self, options: ReadOptions) -> tuple[Axis, Axis]:
         """The colour and the magnitude."""

@@ -25,7 +25,6 @@ def test_a_survey_opens_without_its_stars_and_a_click_loads_one(visit, tmp_path)
     table = survey(N_CLUSTERS, 100)
     folder = write_parts(shuffled(table), tmp_path / "survey", 3, 10_000)
     rows = "".join(f"Pal {n + 1},{n / N_CLUSTERS}\n" for n in range(N_CLUSTERS))
-    (tmp_path / "labels.csv").write_text(f"cluster,ebv\n{rows}")
     command = [sys.executable, "-c", _LAUNCH, folder]
     with Server(command=command, env={"CMD_EXPLORER_CACHE": str(tmp_path)}) as server:
         assert server.log.count("<Pal") < 5
@@ -43,7 +42,7 @@ def test_a_survey_opens_without_its_stars_and_a_click_loads_one(visit, tmp_path)
         layer(page, "cmd.splits", f"data.n_stars[0] == {n_stars}")
 
         open_tab(page, "Data")
-        upload(page, "Upload labels", [tmp_path / "labels.csv"])
+        upload(page, "Upload labels", {"labels.csv": f"cluster,ebv\n{rows}".encode()})
         expect(page.get_by_text(f"{N_CLUSTERS} of {N_CLUSTERS} clusters have")).to_be_visible()
         open_tab(page, "Regression")
         page.wait_for_function(

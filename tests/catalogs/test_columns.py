@@ -47,6 +47,13 @@ def test_bands_are_known_by_their_usual_names(names, bands, case):
     np.testing.assert_array_equal(cmd.color, COLOR)
 
 
+@pytest.mark.parametrize("other", ["x", "Y", "r", "radius", "weight"])
+@pytest.mark.parametrize("bands", [{"B": BLUE, "V": RED}, {"B": 18 + NOISE, "V": 17.5 - NOISE / 2}])
+def test_an_unrelated_column_does_not_hide_b_and_v(bands, other):
+    for more in ({}, {"I": bands["V"] - 0.8}):
+        assert str(read(bands | more | {other: 30 * NOISE}).axes) == "V against B − V"
+
+
 @pytest.mark.parametrize("name", ["B-V", "B−V", "b_v", "BV", "B-V (mag)", "Colour B-V", "BmV"])
 def test_a_colour_column_is_known_however_it_is_spelt(name):
     assert read({"V": RED, name: COLOR}).provenance.columns == {"colour": name, "magnitude": "V"}

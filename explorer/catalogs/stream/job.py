@@ -153,24 +153,34 @@ class Job:
             with reading(name):
                 head = head_of(parts, SAMPLE_ROWS)
                 if is_parquet and parts[0].cluster is None:
-                    column = cluster_column(typed(head), self._options)
-                    if not column:
-                        done = self._read_together(parts, head)
-                        self._whole += [file for file in files if file not in done]
-                        return
-                    own = parts[0].columns[unique_names(parts[0].columns).index(column)]
-                    parts = [replace(part, cluster_column=own) for part in parts]
-                if not self._work.on_disk:
-                    limits.check_shape(sum(sum(part.group_sizes) for part in parts), 1)
-                table = LongTable(parts, head, self._options, self._measure, self._work)
-                self.found += [Found(name, *cluster) for cluster in table.clusters()]
-                self.failures += table.failures
-                self._shared.add(name)
-                self._joined += [part.file for part in table.parts]
+                    parts = _with_cluster_column(parts, head, self._options)
+            if parts[0].cluster_column:
+                self._read_long(name, parts, head)
+            else:
+                done = self._read_together(parts, head)
+                self._whole += [file for file in files if file not in done]
         except UnreadableError as error:
             if error.name != name and (rest := [p for p in parts if p.file != error.name]):
                 self._read_table(rest, is_parquet)
             self.failures.append(error)
+
+    def _read_long(self, name: str, parts: list[Part], head: pd.DataFrame) -> None:
+        if len(parts) > 1 and parts[0].cluster is None:
+            note = "read as one table, since they have the same columns"
+            parts = [replace(parts[0], notes=(note, *parts[0].notes)), *parts[1:]]
+        try:
+            if not self._work.on_disk:
+                limits.check_shape(sum(sum(part.group_sizes) for part in parts), 1)
+            table = LongTable(parts, head, self._options, self._measure, self._work)
+            self.found += [Found(name, *cluster) for cluster in table.clusters()]
+        except InputError as error:
+            # A full disk is no fault of the table's, and must not cost the work done so far.
+            if isinstance(error, UnreadableError) or isinstance(error.__cause__, OSError):
+                raise
+            raise UnreadableError(name, str(error)) from error
+        self.failures += table.failures
+        self._shared.add(name)
+        self._joined += [part.file for part in table.parts]
 
     def _read_together(self, parts: list[Part], head: pd.DataFrame) -> set[str]:
         """Scan many files of one cluster each as one table, which is quicker. Returns those done.
@@ -199,6 +209,14 @@ class Job:
             who = hive[1] if hive else "Any cluster of the long table"
             file = short_name(error.name, 2 if hive else 1)
             self.warnings.append(f"{who} may have lost rows with {file}, and so be incomplete.")
+
+
+def _with_cluster_column(parts: list[Part], head: pd.DataFrame, options: ReadOptions) -> list[Part]:
+    column, columns = cluster_column(typed(head), options), parts[0].columns
+    if column is None:
+        return parts
+    as_spelt = columns[unique_names(columns).index(column)]
+    return [replace(part, cluster_column=as_spelt) for part in parts]
 
 
 def _read(order: Sequence[tuple[str, Any]], **settings: Any) -> Contents:

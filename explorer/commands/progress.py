@@ -1,15 +1,9 @@
-"""A progress bar on standard error for work that comes in steps."""
+"""Training's steps, run under the commands' progress bar."""
 
-from typing import TypeVar
-
-from tqdm import tqdm
-
-from explorer.core.estimate.training import Steps, finish
-
-Result = TypeVar("Result")
+from explorer.commands.streaming import progress_bar
+from explorer.core.estimate.training import Result, Steps, finish
 
 
 def with_bar(title: str, steps: Steps[Result]) -> Result:
-    layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
-    with tqdm(desc=title, total=1.0, bar_format=layout, leave=False, delay=1) as bar:
-        return finish(steps, lambda share: bar.update(share - bar.n))
+    with progress_bar() as show:
+        return finish(steps, lambda share: show(title, round(100 * share), 100))

@@ -27,10 +27,12 @@ def run(
     """Score how well the features predict each label, on clusters left out of the fit."""
     import pandas as pd
 
-    from explorer.catalogs.collection import read_collection
+    from explorer.catalogs.collection import open_collection
+    from explorer.commands.streaming import progress_bar
     from explorer.core.regression import validate
 
-    collection = read_collection(paths, labels, options)
+    with progress_bar() as progress:
+        collection = open_collection(paths, labels, options, progress)
     report(collection)
     if model == "linear":
         results = [validate(collection, name, depth, folds) for name in target]

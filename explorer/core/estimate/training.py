@@ -69,6 +69,7 @@ def train(
     yield from study.read()
     fold = None if without is None else study.fold_of[list(collection.cmds).index(without)]
     [(_, model)] = as_finished(study.model, [fold])
+    yield 1.0
     return model
 
 

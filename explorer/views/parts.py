@@ -118,7 +118,7 @@ def slider(parameter: param.Number, unit: str = "", digits: int = 0) -> pmui.Flo
     options = _CONTROL | {"margin": (2, 14, 0, 14), "tooltips": False, "sx": still}
     widget = kind.from_param(parameter, format=shown, **options)
     # Panel would hold each change back for 50 ms, and flash the page's busy bar.
-    widget._priority_changes = ["value"]
+    widget._debounce = 0
     widget._busy__ignore = ["value", "value_throttled"]
     return widget
 

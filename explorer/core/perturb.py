@@ -4,7 +4,7 @@ Draws are seeded and nested. A stronger setting scales the same noise and keeps 
 contaminants, so a picture moves smoothly as a slider does.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -84,6 +84,10 @@ class Perturber:
             noise = self._growing_noise if perturbation.error_grows else self._noise
             members += np.float32(perturbation.error) * noise
         return Stars(stars[0], stars[1], n)
+
+    def as_cmd(self, stars: Stars) -> CMD:
+        """Perturbed stars as a CMD, in which the contaminants pass as members."""
+        return replace(self.cmd, color=stars.color, mag=stars.mag, more_axes={})
 
     def shift(self, ebv: float) -> Floats:
         """How far that much E(B−V) moves a star in colour and magnitude."""

@@ -1,6 +1,5 @@
 """The CMD tab: the stars, their splits, and what the sliders do to them."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -143,7 +142,7 @@ class CmdView(Viewer):
         stars = (frame.perturber, frame.perturbation, self._state.collection)
         if stars != self._estimated:  # Zoom and depth change nothing that a model sees.
             self._estimated = stars
-            spoilt = replace(frame.cmd, color=frame.stars.color, mag=frame.stars.mag, more_axes={})
+            spoilt = frame.perturber.as_cmd(frame.stars)
             self._estimates.update(spoilt if frame.perturbation else frame.cmd)
 
     def _stars_in_cell(self) -> pd.DataFrame:

@@ -60,7 +60,23 @@ def _splits(state: State) -> list[str]:
         f"for case in {cases}:",
         f"    splits = explorer.compare(perturber, case, depth={state.depth})",
         "    print(splits.to_csv(index=False))",
+        *(_estimate(state) if state.tab == "CMD" else []),
     ]
+
+
+def _estimate(state: State) -> list[str]:
+    from explorer.catalogs.model_file import gaia_model  # slow to import
+    from explorer.core.estimate.choice import teachers
+
+    axes = state.collection.entries[state.cluster].axes
+    teacher = next(teachers(axes, [state.collection, *state.library.values()]), None)
+    if teacher is None and not gaia_model().axes.matches(axes):
+        return []
+    lines, train = ["spoilt = perturber.as_cmd(perturber.apply(now))"], None
+    if teacher is not None:
+        train = "clusters" if teacher is state.collection else "labelled"
+        lines += [_load(state, teacher, train)] * (train != "clusters")
+    return [*lines, f"print(explorer.estimate(spoilt, train={train}).to_csv(index=False))"]
 
 
 def _map(state: State) -> list[str]:
@@ -121,7 +137,7 @@ def _load(state: State, collection: Collection, variable: str = "clusters") -> s
     if given := origin.options.given():
         keywords = ", ".join(f"{name}={value!r}" for name, value in given.items())
         arguments.append(f"options=explorer.ReadOptions({keywords})")
-    return f"{variable} = explorer.read_collection({', '.join(arguments)})"
+    return f"{variable} = explorer.open_collection({', '.join(arguments)})"
 
 
 def _path(state: State, source: Source) -> str:

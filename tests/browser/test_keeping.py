@@ -44,7 +44,10 @@ def test_exports_and_the_script_give_the_numbers_on_screen(visit, globular_serve
         return subprocess.run([sys.executable, script], capture_output=True, check=True).stdout
 
     use_tool(page, "Show the code")
-    assert_allclose(pd.read_csv(io.BytesIO(run_script("Perturber")))["median"], drawn)
+    splits, estimates, _ = run_script("Perturber").split(b"\n\n")
+    assert_allclose(pd.read_csv(io.BytesIO(splits))["median"], drawn)
+    distance = pd.read_csv(io.BytesIO(estimates))["dm_v"][0]
+    expect(page.get_by_role("row", name=f"(m−M)V {distance:.2f}")).to_be_visible()
     open_tab(page, "Map")
     kept = float(run_script("map_clusters").split()[-1])
     expect(page.get_by_text(f"{kept:.0%} of each cluster's")).to_be_visible()

@@ -1,9 +1,10 @@
 """Which model speaks for a cluster, and the isochrone that its estimates describe."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
+from explorer.core.bands import Axes
 from explorer.core.cmd import CMD
 from explorer.core.collection import Collection
 from explorer.core.errors import InputError
@@ -25,19 +26,27 @@ class Source:
     description: str
 
 
+def teachers(axes: Axes, sets: Iterable[Collection]) -> Iterator[Collection]:
+    """Those of the sets that have enough labels, in these bands."""
+    for collection in sets:
+        if usable_targets(collection) and next(iter(collection.entries.values())).axes.matches(
+            axes
+        ):
+            yield collection
+
+
 def source_for(cmd: CMD, sets: Iterable[Collection], simulated: NetworkModel) -> Steps[Source]:
     """The first of the sets that can teach in the CMD's bands, or else the simulation-trained one.
 
     A set that holds a cluster of this name is learnt without it.
     """
-    for collection in sets:
-        targets, first = usable_targets(collection), next(iter(collection.entries.values()))
-        if targets and first.axes.matches(cmd.axes):
-            own = cmd.name if cmd.name in collection.entries else None
-            with suppress(InputError):  # its bands are mixed, or its fold has too few labels
-                model = yield from train(collection, targets, simulated, without=own)
-                learnt = f"Learnt from the labels of {collection.title}"
-                return Source(model, targets, learnt + (", without this cluster." if own else "."))
+    for collection in teachers(cmd.axes, sets):
+        targets = usable_targets(collection)
+        own = cmd.name if cmd.name in collection.entries else None
+        with suppress(InputError):  # its bands are mixed, or its fold has too few labels
+            model = yield from train(collection, targets, simulated, without=own)
+            learnt = f"Learnt from the labels of “{collection.title}”"
+            return Source(model, targets, learnt + (", without this cluster." if own else "."))
     if simulated.axes.matches(cmd.axes):
         shown = ("log_age", "feh", "av", "dm")
         return Source(simulated, shown, "Learnt from simulated Gaia clusters alone.")

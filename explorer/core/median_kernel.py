@@ -6,7 +6,7 @@ signed one for wrap-around.
 """
 
 import numpy as np
-from numba import njit, uint64
+from numba import int64, njit, uint64
 
 from explorer.core.arrays import Floats, Ints
 
@@ -64,7 +64,7 @@ def _median(values: Floats, scratch: Floats) -> float:
             value = values[i]
             scratch[edge] = value
             edge += uint64((value >= bottom) & (value <= top))
-        kept = np.int64(edge)
+        kept = int64(edge)
     if not (below <= lower and upper < below + kept):  # no sample, or it missed the middle
         below, kept = 0, n
         for i in range(uint64(n)):
@@ -91,7 +91,7 @@ def _divide(
         place = left + ((n - _ONE - i) & (is_left - _ONE))
         new_keys[place], new_values[place] = key, values[i]
         left += is_left
-    return np.int64(left)
+    return int64(left)
 
 
 @njit(nogil=True, cache=True)

@@ -111,7 +111,7 @@ def fill_empty(features: Floats, n_axes: int = 2) -> Floats:
     filled = np.array(features, dtype=np.float64, ndmin=2)
     nodes = layout(filled.shape[1].bit_length(), n_axes)
     for node in np.flatnonzero(np.isnan(filled).any(axis=0)):
-        donor = node
+        donor = int(node)
         if nodes.level[node] > n_axes:
             for _ in range(n_axes):
                 donor = nodes.parent[donor]

@@ -1,11 +1,11 @@
 """How far the medians move: by chance, and under each perturbation."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.cmd import CMD
@@ -33,9 +33,9 @@ def clean_tree(cmd: CMD, depth: int) -> Tree:
     return build_tree(cmd.color, cmd.mag, depth=depth)
 
 
-def breakdown_percent(level: int | Ints) -> float | Floats:
+def breakdown_percent(level: ArrayLike) -> Floats:
     """The contamination, in per cent of the members, that can take over a median at that level."""
-    return 100 / (2.0**level - 1)
+    return 100 / (np.exp2(level) - 1)
 
 
 def sampling_errors(cmd: CMD, depth: int) -> Floats:
@@ -113,7 +113,7 @@ def _shifts(template: Perturber, kind: str, depth: int, seed: int) -> Floats:
     perturber = Perturber(template.cmd, template.contaminants, seed)
     clean, rows = clean_tree(template.cmd, depth), []
     for strength in CURVE_STRENGTHS[kind]:
-        stars = perturber.apply(replace(Perturbation(error_grows=False), **{kind: strength}))
+        stars = perturber.apply(Perturbation(**{kind: strength}, error_grows=False))
         rows.append(quadtree_features(stars.color, stars.mag, depth=depth) - clean.medians)
     squares = pd.DataFrame(np.square(rows).T)
     return np.sqrt(squares.groupby(clean.layout.level).mean().to_numpy().T)

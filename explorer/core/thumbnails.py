@@ -1,5 +1,7 @@
 """Small pictures of CMDs, and choosing those that fit on a map without overlapping."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
@@ -41,7 +43,7 @@ def arrange(centres: Floats, area: tuple[int, int], side: int, order: Ints) -> t
         moved = centres.copy()
         moved[order] = cells[linear_sum_assignment(cdist(centres[order], cells, "sqeuclidean"))[1]]
         return moved, order
-    free = ((centres >= side / 2) & (centres <= np.subtract(area, side / 2))).all(axis=1)
+    free: Any = ((centres >= side / 2) & (centres <= np.subtract(area, side / 2))).all(axis=1)
     taken = []
     for row in order:
         if free[row]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from explorer.core.arrays import Floats
 from explorer.core.bands import Axes
 from explorer.core.cmd import CMD
 from explorer.core.perturb import Perturbation, Perturber, Stars, bounding_box
@@ -127,5 +126,7 @@ def density_palette(dark: bool) -> tuple[str, ...]:
 
 
 def _ramp(first: str, last: str) -> list[str]:
-    ends: list[Floats] = [np.array(list(bytes.fromhex(end[1:])), float) for end in (first, last)]
-    return ["#" + step.tobytes().hex() for step in np.linspace(*ends, SHADES).astype(np.uint8)]
+    start, stop = (list(bytes.fromhex(end[1:])) for end in (first, last))
+    return [
+        "#" + step.tobytes().hex() for step in np.linspace(start, stop, SHADES).astype(np.uint8)
+    ]

@@ -42,7 +42,7 @@ _SHARED_PLOT_OPTIONS = (
     "colorbar", "show_grid", "show_legend", "legend_position", "padding", "multi_level",
 )  # fmt: skip
 _POINTS_PER_PIXEL = 0.6
-_PRINT = {"font.size": 10, "pdf.fonttype": 42, "svg.fonttype": "none", "grid.alpha": 0.3}
+_PRINT: Any = {"font.size": 10, "pdf.fonttype": 42, "svg.fonttype": "none", "grid.alpha": 0.3}
 
 
 def figure_bytes(figure: Any, file_format: str) -> bytes:

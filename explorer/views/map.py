@@ -54,7 +54,8 @@ class MapView(Viewer):
         self._card.clear("Laying out the map…", kind="help")
         self._maps = Latest(state.visit, self._show, self._fail)
         self._result: tuple[ClusterMap, list[Collection]] | None = None
-        self._view, self._pipe, self._drawn_label = View(), hv.streams.Pipe(), None
+        self._view, self._pipe = View(), hv.streams.Pipe()
+        self._drawn_label: str | None = None
         self._figure: Any = None
         self._moved = Settled(state.visit, self._redraw, 80)
         self._neighbours, self._fidelity, self._marked = Text(), Text(), Text()

@@ -134,7 +134,7 @@ def test_the_source_is_a_labelled_set_in_the_same_bands_or_else_the_simulations(
     )
     alone = replace(FEW, cmds={"toy": toy_cmd()}, labels=pd.DataFrame(index=["toy"]))
     other = finish(source_for(toy_cmd(), [alone, TOYS], gaia_model()))
-    assert other.description == "Learnt from the labels of toys."
+    assert other.description == "Learnt from the labels of “toys”."
     assert finish(source_for(toy_cmd(axes=GAIA), [TOYS], gaia_model())).model is gaia_model()
     with pytest.raises(InputError, match=f"no model for {JOHNSON}"):
         finish(source_for(toy_cmd(), [alone], gaia_model()))

@@ -7,7 +7,7 @@ from tests.planted import planted, with_faint_group
 
 @pytest.fixture
 def table(tmp_path):
-    with_faint_group(planted(120)).to_csv(tmp_path / "stars.csv", index=False)
+    with_faint_group(planted(120, gap=12)).to_csv(tmp_path / "stars.csv", index=False)
     return str(tmp_path / "stars.csv")
 
 

@@ -87,10 +87,11 @@ def unusual(values: Floats, out: Floats) -> int:
     """Put in `out` the ends of the values below 9.9 and from 10 to 99, then all other values."""
     low, high, next_low, next_high, n = np.inf, -np.inf, np.inf, -np.inf, 4
     for start in range(0, len(values), _BLOCK):
-        block, is_new = values[start : start + _BLOCK], np.False_
+        block, is_new = values[start : start + _BLOCK], False
         for i in range(uint64(len(block))):
             value = np.float64(block[i])
-            is_new |= ((value < low) | (value > high)) & ((value < next_low) | (value > next_high))
+            is_outside = (value < low) | (value > high)
+            is_new |= bool(is_outside & ((value < next_low) | (value > next_high)))
         for i in range(uint64(len(block) if is_new else 0)):
             value = np.float64(block[i])
             if abs(value) < 9.9:

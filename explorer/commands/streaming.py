@@ -92,7 +92,9 @@ def executor(scheduler: str | None, workers: int | None = None) -> Iterator[Exec
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise InputError("--scheduler needs Dask: pip install 'cmd-explorer[dask]'.") from error
+        raise InputError(
+            "--scheduler needs Dask: in your clone, run pip install '.[dask]'."
+        ) from error
     try:
         client = Client(scheduler, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:

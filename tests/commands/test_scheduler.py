@@ -84,4 +84,4 @@ def test_no_scheduler_and_no_dask_are_plain_messages(cli, tmp_path, monkeypatch)
         result = cli("features", tmp_path, "--scheduler", address)
         assert (result.code, result.err) == (1, f"No Dask scheduler answers at {address}.\n")
         monkeypatch.setitem(sys.modules, "distributed", None)
-        assert "cmd-explorer[dask]" in cli("features", tmp_path, "--scheduler", address).err
+        assert "pip install '.[dask]'" in cli("features", tmp_path, "--scheduler", address).err

@@ -9,10 +9,16 @@ from bokeh.models import (
     ColumnDataSource,
     CustomJSHover,
     HoverTool,
+    Image,
     LassoSelectTool,
+    Line,
     LinearColorMapper,
     NormalHead,
+    Quad,
     Range1d,
+    Scatter,
+    Segment,
+    Text,
     WheelZoomTool,
 )
 from bokeh.plotting import figure
@@ -67,24 +73,33 @@ class CmdCanvas:
 
     def _add_layers(self) -> None:
         plot, source = self.figure, self._sources
+
+        def add(layer: str, glyph: Any) -> Any:
+            # The plotting methods would also build glyphs for selected and muted marks.
+            return plot.add_glyph(
+                source[layer],
+                glyph,
+                selection_glyph=None,
+                nonselection_glyph=None,
+                muted_glyph=None,
+            )
+
         levels = LinearColorMapper(LEVELS, low=0.5, high=len(LEVELS) + 0.5)
         by_level = {"field": "level", "transform": levels}
-        plot.image(source=source["density"], color_mapper=self._shading)
-        cell = plot.quad(source=source["cell"], color=ORANGE, fill_alpha=0.18, line_width=0)
-        self._members = plot.scatter(source=source["members"], line_color=None, fill_alpha=0.8)
-        self._contaminants = plot.scatter(
-            source=source["contaminants"], marker="x", line_color=CONTAMINANT, line_alpha=0.65
+        add("density", Image(color_mapper=self._shading))
+        cell = add("cell", Quad(fill_color=ORANGE, fill_alpha=0.18, line_color=None))
+        self._members = add("members", Scatter(line_color=None, fill_alpha=0.8))
+        self._contaminants = add(
+            "contaminants", Scatter(marker="x", line_color=CONTAMINANT, line_alpha=0.65)
         )
         for color, width in (("#000000a0", 4), (ISOCHRONE, 2.2)):
-            plot.line(source=source["isochrone"], line_color=color, line_width=width)
-        plot.segment(source=source["ghosts"], line_color=GREY, line_dash="4 3", line_width=1.4)
-        splits = plot.segment(
-            source=source["splits"], line_color=by_level, line_width="width", line_alpha="alpha"
-        )
-        plot.scatter(source=source["labels"], size=21, fill_color=by_level, line_color=None)
+            add("isochrone", Line(line_color=color, line_width=width))
+        add("ghosts", Segment(line_color=GREY, line_dash=[4, 3], line_width=1.4))
+        splits = add("splits", Segment(line_color=by_level, line_width="width", line_alpha="alpha"))
+        add("labels", Scatter(size=21, fill_color=by_level, line_color=None))
         centred = {"text_align": "center", "text_font_size": "1em", "text_font_style": "bold"}
-        plot.text(source=source["labels"], text_color="white", text_baseline="middle", **centred)
-        plot.text(source=source["arrow"], x="x0", y="y0", y_offset=-6, text_color=GREY, **centred)
+        add("labels", Text(text_color="white", text_baseline="middle", **centred))
+        add("arrow", Text(x="x0", y="y0", y_offset=-6, text_color=GREY, **centred))
         head = NormalHead(size=9, fill_color=GREY, line_color=GREY)
         ends = dict(zip(("x_start", "y_start", "x_end", "y_end"), _ENDS, strict=True))
         plot.add_layout(
@@ -92,8 +107,6 @@ class CmdCanvas:
         )
         # The lasso reports its outline; pointing it at the stars would only dim them.
         plot.select_one(LassoSelectTool).renderers = [cell]
-        for renderer in plot.renderers:
-            renderer.nonselection_glyph = renderer.selection_glyph = renderer.muted_glyph = None
         split_tips = [
             ("Level", "@level"),
             ("Median", "@median{0.0000} mag"),

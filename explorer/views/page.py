@@ -68,29 +68,17 @@ class Dashboard:
             sizing_mode="stretch_width",
             margin=(0, 0, 0, 20),
         )
-        self._controls, self._body = column(), column()
-        self._notices = Text()
-        self._notice_box = pn.Row(
-            self._notices,
-            button("Dismiss", lambda: state.param.update(notices=[]), "", sizing_mode=None),
-            sizing_mode="stretch_width",
-        )
-        lessons = button("Lessons", partial(self._use, "Lessons"), "", **_HEADER_BUTTON)
-        tools = pmui.MenuButton(
-            label="Tools",
-            items=[{"label": label} for label in (_PROJECTOR, *list(_PANELS)[1:])],
-            on_click=lambda item: self._use(item["label"]),
-            **_HEADER_BUTTON,
-        )
+        self._controls, self._body, self._notices = column(), column(), column()
+        self._tools = pn.Row(margin=0, align="center")
         self.page = pmui.Page(
             title="CMD Explorer",
             favicon=ASSETS / "logo.svg",
             logo=ASSETS / "logo.svg",
             site_url="",
-            header=[self._tabs, lessons, tools, state.bridge],
+            header=[self._tabs, self._tools],
             busy_indicator=None,
             sidebar=[self._controls],
-            main=[column(self._notice_box, self._body)],
+            main=[column(self._notices, self._body)],
             sidebar_width=290,
             dark_theme=state.dark,
             theme_config=_THEME,
@@ -104,6 +92,17 @@ class Dashboard:
         self._show_tab()
         self._show_notices()
         self._restyle()
+        state.visit.post(self._show_tools)
+
+    def _show_tools(self) -> None:
+        lessons = button("Lessons", partial(self._use, "Lessons"), "", **_HEADER_BUTTON)
+        others = pmui.MenuButton(
+            label="Tools",
+            items=[{"label": label} for label in (_PROJECTOR, *list(_PANELS)[1:])],
+            on_click=lambda item: self._use(item["label"]),
+            **_HEADER_BUTTON,
+        )
+        self._tools.objects = [lessons, others, self.state.bridge]
 
     def _show_tab(self, *_: object) -> None:
         self._tabs.active = TABS.index(self.state.tab)
@@ -137,8 +136,11 @@ class Dashboard:
             )
 
     def _show_notices(self, *_: object) -> None:
-        self._notices.say(*self.state.notices, kind="warning")
-        self._notice_box.visible = bool(self.state.notices)
+        self._notices.objects = []
+        if self.state.notices:
+            text = Text().say(*self.state.notices, kind="warning")
+            dismiss = button("Dismiss", partial(self.state.reset, "notices"), "", sizing_mode=None)
+            self._notices.objects = [pn.Row(text, dismiss, sizing_mode="stretch_width")]
 
     def _restyle(self, *_: object) -> None:
         width = 380 if self.state.projector else 290

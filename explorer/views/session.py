@@ -1,15 +1,25 @@
 """Starting one visitor's page."""
 
+import logging
 from ipaddress import ip_address
 from typing import Any
 
 import panel as pn
+from tornado.websocket import WebSocketClosedError
 
 from explorer.catalogs.samples import sample_collection
 from explorer.views.jobs import Settled
 from explorer.views.page import Dashboard
 from explorer.views.snapshot import from_query, restore, snapshot, to_query, watch_all
 from explorer.views.state import Launch, State
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """A visitor who leaves while an update is on its way is no error."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
+
+
+logging.getLogger("asyncio").addFilter(_is_worth_logging)
 
 
 def new_page(launch: Launch | None = None) -> Any:

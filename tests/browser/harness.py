@@ -150,9 +150,8 @@ def screen_point(page, x, y, figure):
     """Where data coordinates fall on the screen, in the figure with that Bokeh name."""
     return page.wait_for_function(
         """([name, x, y]) => {
-            const model = [...Bokeh.documents[0].all_models].find(m => m.name == name)
-            const view = model && Bokeh.index.find_one(model)
-            if (!view?.frame.bbox.width) return null
+            const [view] = Bokeh.index.query(view => view.model.name == name)
+            if (!view?.has_finished() || !view.frame.bbox.width) return null
             view.el.scrollIntoView({block: "nearest"})
             const corner = view.canvas_view.el.getBoundingClientRect()
             const {x_scale, y_scale} = view.frame

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 from numpy.testing import assert_allclose
 from playwright.sync_api import expect
@@ -67,9 +69,12 @@ def test_splits_on_few_real_stars_are_faded(visit, globular_server):
 def test_zooming_in_resolves_stars_that_can_be_hovered(visit, server):
     page = visit(server)
     layer(page, "cmd.splits", "data.level.length == 7")
-    page.mouse.move(*screen_point(page, 0.72, 16, "cmd"))
-    for _ in range(14):
-        page.mouse.wheel(0, -400)
+    giant = np.argsort(NGC_104.mag)[1500]
+    page.mouse.move(*screen_point(page, NGC_104.color[giant], NGC_104.mag[giant], "cmd"))
+    while np.ptp(limits(page, "cmd")[2:]) > 0.6:
+        page.mouse.wheel(0, -200)
+    expect(page.get_by_text(re.compile(r"99,\d+ outside the view"))).to_be_visible()
+    page.wait_for_timeout(500)  # for the frame of the last turn of the wheel
     layer(page, "cmd.density", "data.image[0].every(shade => shade == 0)")
     stars = layer(page, "cmd.members")
     middle = np.argmin(np.abs(np.array(stars["y"]) - np.mean(limits(page, "cmd")[2:])))

@@ -12,6 +12,12 @@ from tests.planted import planted, study, with_faint_group
 MARKUP = "<img src=x onerror=console.error(1)>"
 
 
+_X_LABEL_SHOWN = """label => {
+    const [view] = Bokeh.index.query(view => view.model.name == "stability.stars")
+    return view?.has_finished() && view.model.below[0].axis_label.includes(label)
+}"""
+
+
 def click(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
@@ -123,7 +129,8 @@ def test_a_folder_opens_at_launch_and_a_zip_keeps_its_colours(visit, table, tmp_
         expect(page.get_by_role("alert")).to_contain_text("Cannot read broken.zip")
         choose(page, "Horizontal axis", "FE_H")
         expect(page.locator(".MuiBackdrop-root:visible")).to_have_count(0)  # the menu has closed
-        page.mouse.click(*screen_point(page, 10, 10, "stability.consensus"))
+        page.wait_for_function(_X_LABEL_SHOWN, arg="FE_H")  # so the page has stopped moving
+        page.mouse.click(*screen_point(page, 10, 10, "stability.consensus"), delay=100)
         in_first = first.labels["cluster"] == 1
         picked = drawn_stars(page, int(in_first.sum()))
         assert picked["x"].tolist() == pytest.approx(first.abundances["FE_H"][in_first].tolist())

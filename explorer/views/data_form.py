@@ -16,7 +16,7 @@ from explorer.core.errors import InputError
 from explorer.views.parts import Choice, Text, button, column, heading
 
 _AUTOMATIC = "(automatic)"
-_FIELD = {"sizing_mode": "fixed", "width": 192, "margin": (8, 0, 6, 14), "size": "small"}
+_FIELD = {"sizing_mode": None, "width": 192, "margin": (8, 0, 6, 14), "size": "small"}
 _BAND_FIELDS = ("blue", "red", "band")
 _EXTINCTION_FIELDS = ("blue_dust", "red_dust", "band_dust")
 _PREVIEW_COLUMNS = 60

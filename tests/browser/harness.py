@@ -99,7 +99,11 @@ def choose(page, menu, option):
 def upload(page, label, files):
     """Send files, given as bytes by name, through the control with that label."""
     payloads = [{"name": n, "mimeType": "text/plain", "buffer": data} for n, data in files.items()]
-    page.locator("label", has_text=label).locator("input").set_input_files(payloads)
+    field = page.locator("label", has_text=label).locator("input").element_handle()
+    is_first = field.evaluate("e => !e.getRootNode().used && (e.getRootNode().used = true)")
+    field.set_input_files(payloads)
+    if is_first:  # The widget then replaces its input, and files given to the old one are lost.
+        page.wait_for_function("field => !field.isConnected", arg=field)
 
 
 def use_tool(page, name):

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser import harness
 from tests.browser.harness import Server, choose, open_tab
 from tests.catalogs.files import HARRIS, archive, gaia_zip, hugs_text, stars, upload
 
@@ -11,7 +12,6 @@ CATALOGUES = "Drop catalogues here"
 @pytest.fixture
 def page(visit, server):
     page = visit(server, "tab=Data")
-    open_tab(page, "Data")
     expect(title(page, SAMPLE)).to_be_visible()
     return page
 
@@ -21,11 +21,7 @@ def title(page, name):
 
 
 def send(page, target, files):
-    payloads = [
-        {"name": name, "mimeType": "text/plain", "buffer": upload(content).content}
-        for name, content in files.items()
-    ]
-    page.locator("label", has_text=target).locator("input").set_input_files(payloads)
+    harness.upload(page, target, {name: upload(data).content for name, data in files.items()})
 
 
 def read_again(page):

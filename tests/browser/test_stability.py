@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from explorer.catalogs.stability_folder import results_zip, write_results
+from tests.browser import harness
 from tests.browser.harness import Server, choose, open_tab, screen_point, sources_with
 from tests.planted import planted, study, with_faint_group
 
@@ -23,9 +24,7 @@ def click(page, name):
 
 
 def upload(page, button, path):
-    with page.expect_file_chooser() as chooser:
-        page.get_by_text(button).click()
-    chooser.value.set_files(path)
+    harness.upload(page, button, {path.name: path.read_bytes()})
 
 
 def set_k(page, k):

@@ -1,6 +1,8 @@
-// What the server asks of the browser itself: saving a file, the address bar and the type size.
+// What the server asks of the browser itself. Each action is named after the property that drives it.
 const ACTIONS = {
-  save({ name, base64 }) {
+  download(model) {
+    const { name, base64 } = model.download
+    if (!name) return
     const bytes = atob(base64)
     const content = new Uint8Array(bytes.length).map((_, i) => bytes.charCodeAt(i))
     const link = document.createElement("a")
@@ -8,18 +10,19 @@ const ACTIONS = {
     link.download = name
     link.click()
     setTimeout(() => URL.revokeObjectURL(link.href), 60000)
+    model.download = {}
   },
-  address({ query }) {
-    history.replaceState(null, "", location.pathname + (query ? `?${query}` : ""))
+  query(model) {
+    if (model.query) history.replaceState(null, "", `${location.pathname}?${model.query}`)
+  },
+  large_type(model) {
+    document.documentElement.style.fontSize = model.large_type ? "22px" : ""
   },
 }
 
 export function render({ model }) {
-  model.on("msg:custom", (message) => ACTIONS[message.action](message))
-  const setTypeSize = () => {
-    document.documentElement.style.fontSize = model.large_type ? "22px" : ""
-    window.dispatchEvent(new Event("resize"))
+  for (const [property, act] of Object.entries(ACTIONS)) {
+    model.on(property, () => act(model))
+    act(model)
   }
-  model.on("large_type", setTypeSize)
-  setTypeSize()
 }

@@ -9,14 +9,16 @@ from explorer.bundled import ASSETS
 
 
 class Bridge(JSComponent):
-    """An invisible component that saves files, rewrites the address and sets the type size."""
+    """An invisible component that saves files, rewrites the address and sets the type size.
 
+    It works through properties, since a message sent before it has been drawn would be lost.
+    """
+
+    download = param.Dict({}, doc="The file to save; the browser empties this when it has.")
+    query = param.String()
     large_type = param.Boolean()
 
     _esm = (ASSETS / "bridge.js").read_text(encoding="utf-8")
 
     def save(self, name: str, content: bytes) -> None:
-        self._send_msg({"action": "save", "name": name, "base64": b64encode(content).decode()})
-
-    def show_query(self, query: str) -> None:
-        self._send_msg({"action": "address", "query": query})
+        self.download = {"name": name, "base64": b64encode(content).decode()}

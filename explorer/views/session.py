@@ -35,7 +35,9 @@ def new_page(launch: Launch | None = None) -> Any:
     state = State(launch, on_host)
     for problem in restore(state, from_query(pn.state.location.search)):
         state.notify(f"In this link: {problem}")
-    show_link = Settled(state.visit, lambda: state.bridge.show_query(to_query(snapshot(state))))
+    show_link = Settled(
+        state.visit, lambda: state.bridge.param.update(query=to_query(snapshot(state)))
+    )
     watch_all(state, show_link.trigger)
     return Dashboard(state).page
 

@@ -36,6 +36,7 @@ def test_exports_and_the_script_give_the_numbers_on_screen(visit, globular_serve
     drawn = layer(page, "cmd.splits")["median"]
     assert_allclose(pd.read_csv(io.BytesIO(export(page, "Table as CSV")))["median"], drawn)
     assert export(page, "PDF").startswith(b"%PDF")
+    assert export(page, "PNG") == export(page, "PNG")  # the same file can be saved twice
 
     def run_script(saying):
         expect(page.locator("pre", has_text=saying)).to_be_visible()
@@ -62,6 +63,7 @@ def test_a_project_brings_back_uploads_that_no_other_visitor_sees(visit, server)
     use_tool(page, "Save or open a project")
     project = download(page, page.get_by_role("button", name="Save project").click)
 
+    page.wait_for_function("location.search.includes('mine')")
     other = visit(server, page.url.split("?")[1].replace("tab=Data", ""))
     expect(other.get_by_text("is not loaded here")).to_be_visible()
     assert layer(other, "cmd.splits")["n_stars"][0] == 100_000

@@ -37,7 +37,8 @@ def test_a_survey_opens_without_its_stars_and_a_click_loads_one(visit, tmp_path)
         page.mouse.click(*screen_point(page, dots["x"][row], dots["y"][row], "map"))
         expect(page.get_by_role("tab", name="CMD")).to_have_attribute("aria-selected", "true")
         layer(page, "cmd.splits", "data.n_stars[0] > 0")
-        chosen = page.evaluate("new URL(location).searchParams.get('cluster')")
+        expect(page.get_by_role("slider", name="Contamination")).to_be_attached()
+        chosen = page.get_by_role("combobox", name="Cluster").first.inner_text()
         n_stars = expected_features(table[table.cluster == chosen])[chosen][0]
         layer(page, "cmd.splits", f"data.n_stars[0] == {n_stars}")
 

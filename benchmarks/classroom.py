@@ -20,7 +20,7 @@ from tornado.websocket import websocket_connect
 from benchmarks.harness import print_table
 from tests.browser.harness import Server
 
-VISITORS, SECONDS, CLASSES = 30, 20, 3
+VISITORS, SECONDS, CLASSES = 30, 20, 2
 SLIDERS = {"Contamination": 1, "Reddening": 0.01, "Patchy dust": 0.005, "Photometric error": 0.005}
 
 
@@ -102,7 +102,7 @@ async def hold_class(server: Server, size: int) -> dict[str, object]:
     during = memory().rss
     for visitor in visitors:
         visitor.socket.close()
-    await asyncio.sleep(25)
+    await asyncio.sleep(16)
     return {
         "Visitors": size,
         "Median (ms)": float(np.median(times)),

@@ -10,5 +10,6 @@ from numba import njit
 _OPTIONS = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 kernel = njit(nogil=True, cache=True, **_OPTIONS)
-# Only for other kernels to call, which makes it quicker to compile.
-inner_kernel = njit(no_cpython_wrapper=True, **_OPTIONS)
+# Only for other kernels to call, which makes it quicker to compile. Unless it is inlined, the run
+# that compiles it calls a copy that rounds differently from the one that is cached.
+inner_kernel = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -62,6 +66,18 @@ def test_tiny_tables_and_duplicates_give_finite_points(n, distinct, axes):
     embedding = explorer.tsne(points)
     assert embedding.shape == (n, 2)
     assert np.isfinite(embedding).all()
+
+
+def test_the_run_that_compiles_gives_the_same_map_as_later_ones(tmp_path):
+    script = (
+        "import explorer, numpy as np;"
+        "print(explorer.tsne(np.random.default_rng(0).normal(size=(90, 8))).tolist())"
+    )
+    empty_cache = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, later = (
+        subprocess.check_output([sys.executable, "-c", script], env=empty_cache) for _ in range(2)
+    )
+    assert first == later
 
 
 def test_a_wild_outlier_leaves_the_rest_in_order():

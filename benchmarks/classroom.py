@@ -102,7 +102,7 @@ async def hold_class(server: Server, size: int) -> dict[str, object]:
     during = memory().rss
     for visitor in visitors:
         visitor.socket.close()
-    await asyncio.sleep(16)
+    await asyncio.sleep(30)  # 12 s until the sessions end, and up to 10 more until they are freed
     return {
         "Visitors": size,
         "Median (ms)": float(np.median(times)),

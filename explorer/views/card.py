@@ -1,6 +1,7 @@
 """A plot with its title, its explanation and its export menu."""
 
 import re
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -33,6 +34,7 @@ class Card(Viewer):
         self._state, self.title, self._help = state, title, help_text
         self._figure: Callable[[], Any] | None = None
         self._table: Callable[[], pd.DataFrame] | None = None
+        self._hook: Callable[[Any, Any], object] | None = None
         self._heading = Text().title(title, help_text)
         self._menu = pmui.MenuButton(
             label="Export",
@@ -61,6 +63,12 @@ class Card(Viewer):
     def retitle(self, title: str, help_text: str | None = None) -> None:
         self.title, self._help = title, help_text or self._help
         self._heading.title(self.title, self._help)
+
+    def hooked(self, figure: Any, hook: Callable[[Any, Any], object]) -> Any:
+        """The figure with a HoloViews hook, in place of the card's last one."""
+        # HoloViews stores options globally, where a strong reference would keep the visit alive.
+        self._hook, weak = hook, weakref.ref(hook)
+        return figure.opts(hooks=[lambda *drawn: (alive := weak()) and alive(*drawn)])
 
     def show(
         self, figure: Any, table: pd.DataFrame, for_print: Callable[[], Any] | None = None

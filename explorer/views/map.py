@@ -149,7 +149,7 @@ class MapView(Viewer):
         self._describe(picture)
 
     def _draw(self, data: MapPicture) -> hv.Overlay:
-        return plot_map(data).opts(hooks=[self._listen], apply_ranges=False)
+        return self._card.hooked(plot_map(data).opts(apply_ranges=False), self._listen)
 
     def _describe(self, picture: MapPicture) -> None:
         layout, marked = picture.map, self._state.marked

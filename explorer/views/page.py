@@ -6,6 +6,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.util import edit_readonly
 
 from explorer.bundled import ASSETS
 from explorer.views.parts import Text, button, column
@@ -84,6 +85,8 @@ class Dashboard:
             theme_config=_THEME,
             sx=_PAGE_STYLE,
         )
+        with edit_readonly(self.page):
+            self.page.busy = False  # Its link to Panel's global state would keep the page alive.
         self._tabs.param.watch(lambda event: state.param.update(tab=TABS[event.new]), "active")
         self.page.param.watch(lambda event: state.param.update(dark=event.new), "dark_theme")
         state.param.watch(self._show_tab, "tab")

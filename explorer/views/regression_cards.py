@@ -63,7 +63,7 @@ class RegressionCards:
                 card.clear(result * (card is main))
                 return
             hook = partial(self._open_on_click, f"{model}.{y}")
-            figure = plot_validation(result, y, marked, other).opts(hooks=[hook])
+            figure = card.hooked(plot_validation(result, y, marked, other), hook)
             table = result.to_frame()
             card.show(figure, table)
             if card is residuals:

@@ -1,10 +1,14 @@
 """Starting one visitor's page."""
 
 import logging
+import weakref
+from contextvars import Context
 from ipaddress import ip_address
 from typing import Any
 
 import panel as pn
+import pyarrow as pa
+from tornado.ioloop import IOLoop
 from tornado.websocket import WebSocketClosedError
 
 from explorer.catalogs.samples import sample_collection
@@ -32,7 +36,10 @@ def new_page(launch: Launch | None = None) -> Any:
             "`cmd-explorer --share`."
         )
     pn.config.respect_explicit_sizing = True
+    # Panel starts this endless task on first need, where it would hold that visitor's document.
+    Context().run(pn.state._schedule_busy_cleanup)
     state = State(launch, on_host)
+    weakref.finalize(state, IOLoop.current().add_callback, _return_memory).atexit = False
     for problem in restore(state, from_query(pn.state.location.search)):
         state.notify(f"In this link: {problem}")
     show_link = Settled(
@@ -40,6 +47,12 @@ def new_page(launch: Launch | None = None) -> Any:
     )
     watch_all(state, show_link.trigger)
     return Dashboard(state).page
+
+
+def _return_memory() -> None:
+    """The allocators would keep what a visitor has freed. NumPy's is the system's."""
+    pa.system_memory_pool().release_unused()
+    pa.default_memory_pool().release_unused()
 
 
 def is_loopback(address: str) -> bool:

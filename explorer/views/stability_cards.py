@@ -251,7 +251,7 @@ class Figures(param.Parameterized):
         if not self._queue:
             self._state.visit.later(self._draw_next, 1)
         self._drawn[card] = shows
-        self._queue[card] = lambda: card.show(figure().opts(hooks=[hook]), table())
+        self._queue[card] = lambda: card.show(card.hooked(figure(), hook), table())
 
     def _draw_next(self) -> None:
         """One card a turn, so that the server can answer others in between."""

@@ -1,5 +1,7 @@
 """Lessons, looks, and who gets in."""
 
+import sys
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -7,7 +9,8 @@ from playwright.sync_api import expect
 
 from explorer.catalogs.lessons import read_lessons
 from explorer.views import session
-from tests.browser.harness import Server, choose, layer, press, use_tool
+from tests.browser.conftest import PATIENCE_MS
+from tests.browser.harness import Server, choose, layer, open_tab, press, sources_with, use_tool
 
 
 def test_a_lesson_waits_for_a_prediction_and_then_for_the_slider(visit, server):
@@ -64,6 +67,35 @@ def test_a_shared_server_asks_for_its_password(visit):
                 page.get_by_role("button", name="Open").click()
         assert len(layer(page, "cmd.splits", "data.error[0] > 0")["median"]) == 3
         page.close()
+
+
+_REPORTING_SERVER = """
+import weakref
+from explorer import cli
+from explorer.views import session
+
+def reported(state, build=session.Dashboard):
+    weakref.finalize(state, print, "The visit was freed.", flush=True)
+    return build(state)
+
+session.Dashboard = reported
+cli.main()
+"""
+
+
+def test_nothing_keeps_a_visitors_data_after_they_leave(visit):
+    command = [sys.executable, "-c", _REPORTING_SERVER, "serve", "--port", 0, "--no-browser"]
+    with Server(command=command) as server:
+        page = visit(server, "cluster=NGC+288")
+        page.get_by_role("button", name="Lessons").click()
+        for tab in ("Robustness", "Map", "Stability", "Data", "Regression"):
+            open_tab(page, tab)
+        sources_with(page, "true", "predicted")
+        page.close()
+        deadline = time.monotonic() + PATIENCE_MS / 1000
+        while "The visit was freed." not in server.log:
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
 
 
 def test_sharing_without_a_password_is_refused(cli, monkeypatch):

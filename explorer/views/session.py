@@ -1,6 +1,8 @@
 """Starting one visitor's page."""
 
+import ctypes
 import logging
+import platform
 import weakref
 from contextvars import Context
 from ipaddress import ip_address
@@ -50,9 +52,10 @@ def new_page(launch: Launch | None = None) -> Any:
 
 
 def _return_memory() -> None:
-    """The allocators would keep what a visitor has freed. NumPy's is the system's."""
-    pa.system_memory_pool().release_unused()
+    """The allocators would keep what a visitor has freed."""
     pa.default_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def is_loopback(address: str) -> bool:

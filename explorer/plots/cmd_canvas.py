@@ -29,6 +29,8 @@ from explorer.core.raster import SHADES, Window
 from explorer.plots import cmd_layers as layers
 from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, LEVELS, ORANGE, PLOT_TYPE
 
+ZOOM_PAUSE_MS = 60  # how long the wheel must rest before the browser reports the new view
+
 _ENDS = ("x0", "y0", "x1", "y1")
 _COLUMNS = {
     "density": ("image", "x", "y", "dw", "dh"),
@@ -65,6 +67,7 @@ class CmdCanvas:
             toolbar_location="right",
             min_border_left=60,
             lod_threshold=None,
+            lod_timeout=ZOOM_PAUSE_MS,
             output_backend="canvas",
         )
         self.figure.toolbar.logo = None

@@ -8,6 +8,8 @@ from typing import Any
 import pandas as pd
 import panel as pn
 import panel_material_ui as pmui
+from bokeh.models import Axis, ColorBar, Grid, Legend, Pane, Title, Toolbar
+from bokeh.themes import Theme
 from panel.viewable import Viewer
 
 from explorer.catalogs.writing import csv_text
@@ -16,6 +18,29 @@ from explorer.views.parts import Text, column
 from explorer.views.state import State
 
 _EXPORTS = {"Table as CSV": "csv", "PNG": "png", "SVG": "svg", "PDF": "pdf"}
+# The page's theme restyles these in the browser, and the server need not hear of each change.
+_STYLED_IN_BROWSER = (Axis, ColorBar, Grid, Legend, Title, Toolbar)
+
+
+def holoviews_pane(figure: Any) -> pn.pane.HoloViews:
+    # Any other theme would be put on the whole document, over the page's own.
+    return pn.pane.HoloViews(
+        figure, sizing_mode="stretch_both", linked_axes=False, margin=0, theme=Theme(json={})
+    )
+
+
+class _Island(pn.Column):
+    """Keeps a plot out of the page's layout, in which any change would repaint every plot."""
+
+    def _get_objects(self, *arguments: Any) -> tuple[list[Pane], list[Any]]:
+        models, reused = super()._get_objects(*arguments)
+        for model in models:
+            for part in model.select({"type": _STYLED_IN_BROWSER}):
+                part.syncable = False
+        return [Pane(elements=models, styles={"width": "100%", "height": "100%"})], reused
+
+    def _compute_sizing_mode(self, *_: Any) -> dict[str, Any]:
+        return {}
 
 
 class Card(Viewer):
@@ -47,7 +72,9 @@ class Card(Viewer):
         )
         self.message = Text().say()
         self.caption = Text().say()
-        self._plot = column(margin=(0, 8), styles={"height": height}, visible=False)
+        self._plot = _Island(
+            sizing_mode="stretch_width", margin=(0, 8), styles={"height": height}, visible=False
+        )
         self._layout = column(
             pn.Row(self._heading, self._menu, sizing_mode="stretch_width"),
             self.message,
@@ -74,8 +101,7 @@ class Card(Viewer):
         self, figure: Any, table: pd.DataFrame, for_print: Callable[[], Any] | None = None
     ) -> None:
         """Draw a HoloViews figure. Exports give the table, and `for_print`'s figure if given."""
-        pane = pn.pane.HoloViews(figure, sizing_mode="stretch_both", linked_axes=False, margin=0)
-        self.show_live(pane, for_print or (lambda: figure), lambda: table)
+        self.show_live(holoviews_pane(figure), for_print or (lambda: figure), lambda: table)
 
     def show_live(
         self, pane: Any, figure: Callable[[], Any], table: Callable[[], pd.DataFrame]

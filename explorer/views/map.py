@@ -18,7 +18,8 @@ from explorer.core.labels import symbol
 from explorer.core.phrases import listed
 from explorer.core.regions import inside
 from explorer.plots.cluster_map import WHOLE, MapPicture, View, plot_map
-from explorer.views.card import Card
+from explorer.plots.cmd_canvas import ZOOM_PAUSE_MS
+from explorer.views.card import Card, holoviews_pane
 from explorer.views.cluster_controls import cluster_menu
 from explorer.views.jobs import Latest, Settled
 from explorer.views.parts import (
@@ -57,7 +58,7 @@ class MapView(Viewer):
         self._view, self._pipe = View(), hv.streams.Pipe()
         self._drawn_label: str | None = None
         self._figure: Any = None
-        self._moved = Settled(state.visit, self._redraw, 80)
+        self._moved = Settled(state.visit, self._redraw, 20)
         self._neighbours, self._fidelity, self._marked = Text(), Text(), Text()
         self._unmark = button("Clear the marks", lambda: state.reset("marked"), "Unmark them all.")
         self._facts = column(
@@ -142,14 +143,15 @@ class MapView(Viewer):
             self._drawn_label, self._pipe = picture.label, hv.streams.Pipe(data=picture)
             live = hv.DynamicMap(self._draw, streams=[self._pipe])
             self._card.show_live(
-                pn.pane.HoloViews(live, sizing_mode="stretch_both", linked_axes=False, margin=0),
+                holoviews_pane(live),
                 lambda: plot_map(self._picture()).opts(title=self._card.title),
                 lambda: self._picture().to_frame(),
             )
         self._describe(picture)
 
     def _draw(self, data: MapPicture) -> hv.Overlay:
-        return self._card.hooked(plot_map(data).opts(apply_ranges=False), self._listen)
+        figure = plot_map(data).opts(apply_ranges=False, lod={"timeout": ZOOM_PAUSE_MS})
+        return self._card.hooked(figure, self._listen)
 
     def _describe(self, picture: MapPicture) -> None:
         layout, marked = picture.map, self._state.marked

@@ -3,6 +3,8 @@
 import re
 import weakref
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 import pandas as pd
@@ -13,7 +15,7 @@ from bokeh.themes import Theme
 from panel.viewable import Viewer
 
 from explorer.catalogs.writing import csv_text
-from explorer.views.jobs import explain
+from explorer.views.jobs import Latest, explain
 from explorer.views.parts import Text, column
 from explorer.views.state import State
 
@@ -120,16 +122,20 @@ class Card(Viewer):
         self.caption.say()
 
     def _export(self, event: Any) -> None:
-        if not (self._figure and self._table):
-            return
         ending = _EXPORTS[event["label"]]
-        try:
-            if ending == "csv":
-                content = csv_text(self._table()).encode()
-            else:
-                from explorer.plots.export import figure_bytes  # Matplotlib is slow to import
+        if ending == "csv":
+            self._save(ending)
+        else:  # Matplotlib is slow to import, and no other visitor should wait for that.
+            loading = Latest(self._state.visit, partial(self._save, ending), self.message.error)
+            loading.request(import_module, "explorer.plots.export")
 
-                content = figure_bytes(self._figure(), ending)
+    def _save(self, ending: str, exporter: Any = None) -> None:
+        assert self._figure and self._table
+        try:
+            if exporter:
+                content = exporter.figure_bytes(self._figure(), ending)
+            else:
+                content = csv_text(self._table()).encode()
         except Exception as error:
             self.message.error(explain(error))
         else:

@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.core.bands import Axes
 from explorer.core.cmd import CMD
+from explorer.core.memo import remembered
 from explorer.core.perturb import Perturbation, Perturber, Stars, bounding_box
 from explorer.core.quadtree import Tree, build_tree
 from explorer.core.raster import SHADES, Picture, Window, rasterize
@@ -50,10 +51,24 @@ def make_frame(
 def full_window(cmd: CMD) -> Window:
     """The whole CMD, with room for dust to push it redder and fainter."""
     (blue, red), (bright, faint) = bounding_box(cmd).tolist()
+    bluest, reddest = _sequences_span(cmd)
+    blue, red = max(blue, bluest), min(red, reddest)
     across, down = max(red - blue, 0.1), max(faint - bright, 0.5)
     return Window(
         (blue - 0.06 * across, red + 0.14 * across), (bright - 0.05 * down, faint + 0.08 * down)
     )
+
+
+@remembered
+def _sequences_span(cmd: CMD) -> tuple[float, float]:
+    """The colours that the sequences reach, without the strays of a crowded magnitude.
+
+    Each magnitude has its own say, so the few giants or white dwarfs count as much as the many.
+    """
+    rows = np.digitize(cmd.mag, np.linspace(*bounding_box(cmd)[1], 10))
+    ends = [np.quantile(cmd.color[rows == row], [0.005, 0.995]) for row in np.unique(rows)]
+    blue, red = np.min(ends), np.max(ends)
+    return float(blue - 0.1 * (red - blue)), float(red + 0.1 * (red - blue))
 
 
 def split_lines(tree: Tree) -> Columns:

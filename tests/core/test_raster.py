@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from explorer.catalogs.collection import open_collection
 from explorer.catalogs.samples import sample_collection
 from explorer.core.perturb import Perturbation, Perturber, Stars
 from explorer.core.raster import SHADES, Window, rasterize
@@ -26,6 +27,16 @@ def test_every_star_in_view_is_a_point_or_shades_its_pixel(n, budget, seed):
 def test_pixels_of_contaminants_have_their_own_shades():
     stars = Stars(np.repeat([-1.0, 1.0], 10), np.zeros(20), n_members=10)
     assert sorted(rasterize(stars, WINDOW, 0).image.ravel())[-2:] == [SHADES, 2 * SHADES]
+
+
+def test_the_first_view_holds_the_sequences_and_not_the_strays(real_data):
+    folder = real_data / "globular"
+    cmd = open_collection([folder / "members.parquet"]).cmds["NGC 5272"]
+    blue, red = full_window(cmd).color
+    giants_and_horizontal_branch = cmd.color[cmd.mag < 16]
+    assert blue < giants_and_horizontal_branch.min() < giants_and_horizontal_branch.max() < red
+    assert np.mean((cmd.color > blue) & (cmd.color < red)) > 0.995
+    assert red - blue < 0.6 * np.ptp(cmd.color)
 
 
 def test_bright_giants_of_a_rich_cluster_stay_points():

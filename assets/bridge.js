@@ -1,3 +1,13 @@
+// Text on Bokeh's canvases does not follow the page's size, but does follow these variables.
+const LARGE_TYPE = {
+  "font-size": "22px",
+  "--bk-axis-label-text-font-size": "19px",
+  "--bk-major-label-text-font-size": "17px",
+  "--bk-label-text-font-size": "17px",
+  "--bk-title-text-font-size": "17px",
+  "--bk-text-font-size": "19px",
+}
+
 // What the server asks of the browser itself. Each action is named after the property that drives it.
 const ACTIONS = {
   download(model) {
@@ -16,7 +26,9 @@ const ACTIONS = {
     if (model.query) history.replaceState(null, "", `${location.pathname}?${model.query}`)
   },
   large_type(model) {
-    document.documentElement.style.fontSize = model.large_type ? "22px" : ""
+    for (const [property, size] of Object.entries(LARGE_TYPE)) {
+      document.documentElement.style.setProperty(property, model.large_type ? size : "")
+    }
   },
 }
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks.harness import print_table
 from explorer.catalogs.samples import sample_collection
-from tests.browser.harness import Server, chromium, layer, panel_serve
+from tests.browser.harness import Server, chromium, layer, open_tab, panel_serve
 
 SLIDERS = ("Depth", "Contamination", "Reddening", "Patchy dust", "Photometric error")
 LAPTOP = {"width": 1366, "height": 768}
@@ -120,8 +120,21 @@ def rows() -> Iterator[dict[str, object]]:
                 }
 
 
+def during_a_study() -> float:
+    with chromium() as browser, Server() as server:
+        page = open_page(browser, server.url)
+        open_tab(page, "Stability")
+        page.get_by_role("button", name="Run", exact=True).click()
+        page.get_by_text("So far, on").wait_for()
+        open_tab(page, "CMD")
+        page.wait_for_timeout(3000)
+        page.evaluate(_STOPWATCH)
+        return slider_time(page, "Contamination")
+
+
 def main() -> None:
     print_table("Slider to paint", list(rows()))
+    print(f"\nContamination at 100,000 stars, during a stability study: {during_a_study():,.0f} ms")
 
 
 if __name__ == "__main__":

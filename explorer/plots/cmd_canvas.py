@@ -27,7 +27,7 @@ from explorer.core.arrays import Floats
 from explorer.core.bands import Axes
 from explorer.core.raster import SHADES, Window
 from explorer.plots import cmd_layers as layers
-from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, LEVELS, ORANGE, PLOT_TYPE
+from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, LEVELS, ORANGE
 
 ZOOM_PAUSE_MS = 60  # how long the wheel must rest before the browser reports the new view
 
@@ -58,7 +58,6 @@ class CmdCanvas:
         wheel = WheelZoomTool()
         self.figure = figure(
             name=name,
-            styles=PLOT_TYPE,
             sizing_mode="stretch_both",
             x_range=Range1d(),
             y_range=Range1d(),

@@ -9,9 +9,6 @@ BLUE, ORANGE, GREEN, RED, PINK = "#2b83c6", "#e69f00", "#009e73", "#d55e00", "#c
 GREY = "#8590a0"
 CONTAMINANT, ISOCHRONE = "#ee3377", "#f0d000"
 
-# Sized from the page's root, so that projector mode reaches the type inside plots.
-PLOT_TYPE = {"font-size": "0.875rem"}
-
 CATEGORIES = (
     BLUE, ORANGE, GREEN, RED, PINK, "#56b4e9", "#999933", "#8064d8",
     "#44aa99", "#aa4499", "#ddcc77", "#a0653c",

@@ -4,7 +4,7 @@ import pandas as pd
 from bokeh.models import ColumnDataSource, Range1d, Slope
 from bokeh.plotting import figure
 
-from explorer.plots.palette import GREY, PLOT_TYPE
+from explorer.plots.palette import GREY
 from explorer.plots.robustness import SPLIT_TIPS, comparison_limits, comparison_marks
 
 
@@ -13,7 +13,6 @@ class ComparisonCanvas:
         self._source = ColumnDataSource(name=name)
         self.figure = figure(
             title=title,
-            styles=PLOT_TYPE,
             x_axis_label="Clean (mag)",
             y_axis_label="Perturbed (mag)" if with_y_label else None,
             x_range=Range1d(),

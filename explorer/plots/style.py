@@ -5,8 +5,6 @@ from typing import Any
 import holoviews as hv
 import holoviews.plotting.bokeh  # registers the options that figures use
 
-from explorer.plots.palette import PLOT_TYPE
-
 # Our figures hold few marks, and software WebGL is slow and blanks a page of many plots.
 hv.renderer("bokeh").webgl = False
 
@@ -16,7 +14,7 @@ def framed(figure: Any, navigable: bool = False, **options: Any) -> Any:
 
     The wheel scrolls the page and the tools stay out of sight, unless the figure is `navigable`.
     """
-    bokeh: dict[str, Any] = {"plot.toolbar.logo": None, "plot.styles": PLOT_TYPE}
+    bokeh: dict[str, Any] = {"plot.toolbar.logo": None}
     if not navigable:
         bokeh |= {"plot.toolbar.autohide": True, "plot.toolbar.active_scroll": None}
     house = {

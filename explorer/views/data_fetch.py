@@ -7,7 +7,7 @@ import panel_material_ui as pmui
 
 from explorer.catalogs.archives import SURVEYS, Survey
 from explorer.views.jobs import Job, Visit
-from explorer.views.parts import Text, button, column, heading
+from explorer.views.parts import Text, button, column, heading, progress_bar
 
 
 class FetchControls:
@@ -25,9 +25,7 @@ class FetchControls:
         )
         self._start = button("Fetch", self._fetch, "Download the survey and its labels.")
         self._cancel = button("Cancel", self._stop, "Finished files are kept.", visible=False)
-        self._bar = pmui.LinearProgress(
-            variant="determinate", sizing_mode="stretch_width", margin=(6, 14), visible=False
-        )
+        self._bar = progress_bar()
         self._message = Text().say()
         self.view = column(
             heading("Real surveys"),

@@ -87,7 +87,7 @@ class EstimatePanel(Viewer):
         table = {
             "Label": [symbol(target) for target in targets],
             "Value": now.values[0],
-            "68% range": [f"{low:.{digits}f} to {high:.{digits}f}" for low, high in ends],
+            "68% range": [f"{low:.{digits}f}\xa0to\xa0{high:.{digits}f}" for low, high in ends],
         }
         shifts = now.values[0] - reading.clean.values[0]
         if shifts.any():

@@ -141,6 +141,11 @@ def button(label: str, action: Callable[[], object], help_text: str, **params: A
     return pmui.Button(label=label, on_click=lambda _: action(), **params)
 
 
+def progress_bar() -> pmui.LinearProgress:
+    """Hidden to start with. With no first value it would never show one."""
+    return pmui.LinearProgress(value=0, sizing_mode="stretch_width", margin=(4, 14), visible=False)
+
+
 class Choice:
     """A menu whose options change with the data, tied to a parameter that holds the choice."""
 

@@ -5,7 +5,6 @@ from functools import partial
 
 import pandas as pd
 import panel as pn
-import panel_material_ui as pmui
 from panel.viewable import Viewer
 
 from explorer.catalogs.model_file import gaia_model
@@ -19,7 +18,7 @@ from explorer.core.regression import Validation, validate
 from explorer.plots.regression import leaning_table
 from explorer.views.cluster_controls import cluster_menu
 from explorer.views.jobs import Job, Latest
-from explorer.views.parts import Choice, Text, column, heading, slider
+from explorer.views.parts import Choice, Text, column, heading, progress_bar, slider
 from explorer.views.regression_cards import Outcome, RegressionCards
 from explorer.views.state import State
 
@@ -33,9 +32,7 @@ class RegressionView(Viewer):
         super().__init__()
         self._state, self._cards = state, RegressionCards(state)
         self._title, self._scores, self._notes = Text(), Text(), Text()
-        self._bar = pmui.LinearProgress(
-            variant="determinate", sizing_mode="stretch_width", margin=(4, 14), visible=False
-        )
+        self._bar = progress_bar()
         self._linear: Linear = {}
         self._best: dict[str, Outcome] = {}
         self._no_best = ""
@@ -68,7 +65,7 @@ class RegressionView(Viewer):
         self._linear, self._best, self._no_best = {}, {}, "The best model is training…"
         folds = training.quick_folds(collection)
         self._title.title(
-            f"Labels of {collection.title}, from quadtree features",
+            f"Labels of “{collection.title}”, from quadtree features",
             "RMS errors on clusters that the model has not seen: each is left out in turn"
             + f", or for the best model one of {folds} folds" * bool(folds)
             + ". Click a point to open its cluster.",

@@ -35,6 +35,7 @@ from explorer.views.parts import (
     column,
     heading,
     number_input,
+    progress_bar,
     switch,
     wrapping_row,
 )
@@ -66,9 +67,7 @@ class StabilityView(Viewer):
         self._crew = Crew()
         self._title, self._status, self._stage = Text(), Text().say(), Text().say()
         self._headline, self._notes = Text().say(), Text().say()
-        self._bar = pmui.LinearProgress(
-            variant="determinate", sizing_mode="stretch_width", margin=(4, 14), visible=False
-        )
+        self._bar = progress_bar()
         self._form, self._figures = ColumnForm(settings), Figures(state, settings)
         self._setup = pmui.Card(
             self._form.view,

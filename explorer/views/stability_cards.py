@@ -174,7 +174,9 @@ class Figures(param.Parameterized):
         if list(by_cut) != list(self._sweeps):
             for card in self._sweeps.values():
                 self._drawn.pop(card, None)
-            self._sweeps = {name: Card(self._state, name, "", "18rem", "23rem") for name in by_cut}
+            self._sweeps = {
+                name: Card(self._state, name, "", "18rem", "max(23rem, 40%)") for name in by_cut
+            }
         self._sweep_title.title("Quality cuts", _SWEEP_HELP if by_cut else "No cut is swept.")
         for name, rows in by_cut.items():
             self._sweeps[name].caption.say(summary.verdict_sentence(rows), kind="plain")

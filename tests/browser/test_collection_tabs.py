@@ -32,6 +32,12 @@ def test_robustness_follows_the_sliders(visit, globular_server):
     assert_allclose(np.subtract(now["median"], now["clean"]), 0.274)
     expect(page.get_by_role("cell", name="14.3%")).to_be_visible()
     assert sources_with(page, "strength", "shift")
+    type_sizes = page.evaluate(
+        """[...Bokeh.index.query(view => view.model.type == "Figure")]
+            .map(view => view.model.below[0].axis_label_text_font_size)"""
+    )
+    assert len(type_sizes) > 10
+    assert len(set(type_sizes)) == 1
 
 
 def test_the_map_draws_every_cluster_and_opens_one(visit, globular_server):

@@ -102,6 +102,7 @@ def test_cancel_keeps_the_reference_clusters(server, visit):
     open_tab(page, "Stability")
     click(page, "Run")
     expect(page.get_by_text("So far, on the simulated APOGEE-like sample")).to_be_visible()
+    assert int(page.get_by_role("progressbar").last.get_attribute("aria-valuenow")) < 100
     click(page, "Cancel")
     expect(page.get_by_text("Cancelled. What had finished is kept.")).to_be_visible()
     expect(page.get_by_role("button", name="Run", exact=True)).to_be_enabled()

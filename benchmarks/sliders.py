@@ -30,7 +30,7 @@ _STOPWATCH = """() => {
                 signal.connect(() => { changed = true })
         }
         if (model.type != "Figure") continue
-        Bokeh.index.find_one(model).repainted.connect(() => {
+        Bokeh.index.find_one(model)?.repainted.connect(() => {
             if (!changed) return
             changed = false
             const afterFrame = new MessageChannel()

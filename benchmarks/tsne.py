@@ -1,6 +1,6 @@
 """`explorer.tsne` beside scikit-learn and openTSNE on one thread: `python -m benchmarks.tsne`.
 
-With `--large`, it is timed against openTSNE's FFT method at 26,000 stars instead.
+With `--large`, it is timed against openTSNE's FFT method at 26,000 and 100,000 stars instead.
 """
 
 import sys
@@ -86,7 +86,7 @@ def usual_sizes() -> Iterator[dict[str, object]]:
 
 def large_sizes() -> Iterator[dict[str, object]]:
     rng, sample = np.random.default_rng(0), sample_points()
-    for n in (26_000,):
+    for n in (26_000, 100_000):
         points = rng.choice(sample, n) + rng.normal(0, 0.5, (n, sample.shape[1]))
         seconds, _ = _timed(partial(explorer.tsne, points))
         their_seconds, _ = _timed(partial(_open_tsne, points, 30))

@@ -25,6 +25,9 @@ const ACTIONS = {
   query(model) {
     if (model.query) history.replaceState(null, "", `${location.pathname}?${model.query}`)
   },
+  tab(_model, view) {
+    view.root.shadow_el.querySelector(".main-scroll")?.scrollTo(0, 0)
+  },
   large_type(model) {
     for (const [property, size] of Object.entries(LARGE_TYPE)) {
       document.documentElement.style.setProperty(property, model.large_type ? size : "")
@@ -32,9 +35,9 @@ const ACTIONS = {
   },
 }
 
-export function render({ model }) {
+export function render({ model, view }) {
   for (const [property, act] of Object.entries(ACTIONS)) {
-    model.on(property, () => act(model))
-    act(model)
+    model.on(property, () => act(model, view))
+    act(model, view)
   }
 }

@@ -9,13 +9,14 @@ from explorer.bundled import ASSETS
 
 
 class Bridge(JSComponent):
-    """An invisible component that saves files, rewrites the address and sets the type size.
+    """An invisible component that saves files, rewrites the address, scrolls and sizes type.
 
     It works through properties, since a message sent before it has been drawn would be lost.
     """
 
     download = param.Dict({}, doc="The file to save; the browser empties this when it has.")
     query = param.String()
+    tab = param.String(doc="A change of tab scrolls the page to its top.")
     large_type = param.Boolean()
 
     _esm = (ASSETS / "bridge.js").read_text(encoding="utf-8")

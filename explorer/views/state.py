@@ -48,7 +48,9 @@ class State(Settings):
         self.stability_settings = StabilitySettings()
         self.visit = Visit()
         self._stages = (Stage(), Stage())
-        self.bridge = Bridge(large_type=self.param.projector, width=0, height=0, margin=0)
+        self.bridge = Bridge(
+            tab=self.param.tab, large_type=self.param.projector, width=0, height=0, margin=0
+        )
         self.library = {collection.title: collection for collection in launch.collections}
         self.open(launch.collections[0])
 

@@ -39,6 +39,13 @@ def test_robustness_follows_the_sliders(visit, globular_server):
     assert len(type_sizes) > 10
     assert len(set(type_sizes)) == 1
 
+    open_tab(page, "Data")
+    expect(page.get_by_text("Drop catalogues here")).to_be_visible()
+    main = page.locator(".main-scroll")
+    assert main.evaluate("main => (main.scrollTo(0, 400), main.scrollTop)") > 0
+    open_tab(page, "Robustness")
+    expect(page.get_by_text("Colour medians of")).to_be_in_viewport()
+
 
 def test_the_map_draws_every_cluster_and_opens_one(visit, globular_server):
     page = visit(globular_server)

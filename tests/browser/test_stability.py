@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 
 import pandas as pd
@@ -102,7 +103,8 @@ def test_cancel_keeps_the_reference_clusters(server, visit):
     open_tab(page, "Stability")
     click(page, "Run")
     expect(page.get_by_text("So far, on the simulated APOGEE-like sample")).to_be_visible()
-    assert int(page.get_by_role("progressbar").last.get_attribute("aria-valuenow")) < 100
+    part_way = re.compile(r"^[1-9]\d?$")  # the bar fills anew for each stage
+    expect(page.get_by_role("progressbar").last).to_have_attribute("aria-valuenow", part_way)
     click(page, "Cancel")
     expect(page.get_by_text("Cancelled. What had finished is kept.")).to_be_visible()
     expect(page.get_by_role("button", name="Run", exact=True)).to_be_enabled()

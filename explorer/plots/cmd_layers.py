@@ -65,7 +65,8 @@ def _sequences_span(cmd: CMD) -> tuple[float, float]:
 
     Each magnitude has its own say, so the few giants or white dwarfs count as much as the many.
     """
-    rows = np.digitize(cmd.mag, np.linspace(*bounding_box(cmd)[1], 10))
+    bright, faint = bounding_box(cmd)[1]
+    rows = np.digitize(cmd.mag, np.linspace(bright, faint, 10))
     ends = [np.quantile(cmd.color[rows == row], [0.005, 0.995]) for row in np.unique(rows)]
     blue, red = np.min(ends), np.max(ends)
     return float(blue - 0.1 * (red - blue)), float(red + 0.1 * (red - blue))

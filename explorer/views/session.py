@@ -3,6 +3,7 @@
 import ctypes
 import logging
 import platform
+import warnings
 import weakref
 from contextvars import Context
 from ipaddress import ip_address
@@ -26,6 +27,8 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
 
 
 logging.getLogger("asyncio").addFilter(_is_worth_logging)
+# A click on a button that came after the page sends the button back whole. Bokeh keeps its own.
+warnings.filterwarnings("ignore", "reference already known")
 
 
 def new_page(launch: Launch | None = None) -> Any:

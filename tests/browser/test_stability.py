@@ -111,6 +111,7 @@ def test_cancel_keeps_the_reference_clusters(server, visit):
     stars = drawn_stars(page)
     assert len(stars["id"]) > 2000
     assert set(stars["cluster"]) == set(range(1, 9))
+    assert "Warning" not in server.log
 
 
 def test_a_folder_opens_at_launch_and_a_zip_keeps_its_colours(visit, table, tmp_path):

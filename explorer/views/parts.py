@@ -1,6 +1,7 @@
 """Text panes and controls that every tab is built from. All text given to them stays text."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from numbers import Integral, Real
@@ -16,6 +17,7 @@ from bokeh.models import CustomJSTickFormatter
 from explorer.bundled import ASSETS
 
 _TEXT_CSS = (ASSETS / "text.css").read_text(encoding="utf-8")
+_WRITTEN_NUMBER = re.compile(r"[-+\d.,%–]*(\xa0to\xa0[-\d.]+)?")
 _CONTROL = {"sizing_mode": "stretch_width", "margin": (6, 14), "size": "small"}
 _TIP = {
     "position": "absolute",
@@ -61,7 +63,7 @@ class Text(pn.pane.HTML):
     def table(self, table: pd.DataFrame | Mapping[str, Any], digits: int = 3) -> "Text":
         """A small table, without its index. Plain columns are quicker than a DataFrame."""
         columns = [np.asarray(values) for _, values in table.items()]
-        kinds = ["number" if values.dtype.kind in "iuf" else "text" for values in columns]
+        kinds = ["number" if _holds_numbers(values) else "text" for values in columns]
 
         def row(tag: str, cells: Iterable[object]) -> str:
             pairs = zip(kinds, cells, strict=True)
@@ -90,6 +92,11 @@ class Text(pn.pane.HTML):
         if (html, margin) != (self.object, self.margin):
             self.param.update(object=html, margin=margin)
         return self
+
+
+def _holds_numbers(values: np.ndarray) -> bool:
+    """Also when they come already written, with a sign, a per cent sign or as a range."""
+    return values.dtype.kind in "iuf" or all(_WRITTEN_NUMBER.fullmatch(str(v)) for v in values)
 
 
 def _cell(value: object, digits: int) -> str:

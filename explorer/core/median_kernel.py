@@ -46,17 +46,18 @@ def select(values: Floats, rank: int) -> float:
 
 
 @njit(nogil=True, cache=True)
-def _median(values: Floats, scratch: Floats) -> float:
-    n = len(values)
-    lower, upper = (n - 1) // 2, n // 2
-    below, kept = 0, 0
+def middle_of_ranks(values: Floats, scratch: Floats, lower: int, upper: int) -> float:
+    """The mean of the values of two ranks that are equal or adjacent. `values` is left alone."""
+    n, below, kept = len(values), 0, 0
     if n > _SAMPLE_ABOVE:
         size = int(0.7 * n ** (2 / 3))
         margin, stride = int((0.4 + 0.1 * np.log(n)) * size**0.5), n // size
         for i in range(size):
             scratch[i] = values[i * stride]
-        top = select(scratch[:size], size // 2 + margin)
-        bottom = select(scratch[: size // 2 + margin], size // 2 - margin)
+        centre = size * upper // n
+        high, low = min(centre + margin, size - 1), centre - margin
+        top = select(scratch[:size], high)
+        bottom = select(scratch[:high], low) if low >= 0 else -np.inf
         for i in range(uint64(n)):
             below += values[i] < bottom
         edge = uint64(0)
@@ -65,17 +66,17 @@ def _median(values: Floats, scratch: Floats) -> float:
             scratch[edge] = value
             edge += uint64((value >= bottom) & (value <= top))
         kept = int64(edge)
-    if not (below <= lower and upper < below + kept):  # no sample, or it missed the middle
+    if not (below <= lower and upper < below + kept):  # no sample, or it missed the ranks
         below, kept = 0, n
         for i in range(uint64(n)):
             scratch[i] = values[i]
-    median = select(scratch[:kept], upper - below)
+    after = select(scratch[:kept], upper - below)
     if lower == upper:
-        return median
+        return after
     before = -np.inf
     for i in range(uint64(upper - below)):
         before = max(before, scratch[i])
-    return (before + median) / 2
+    return (before + after) / 2
 
 
 @njit(nogil=True, cache=True)
@@ -110,7 +111,7 @@ def split(stars: Floats, spare: Floats, medians: Floats, counts: Ints, boxes: Fl
             continue
         source, target = (stars, spare) if level % 2 == 0 else (spare, stars)
         keys, new_keys = source[level % n_axes, start:stop], target[level % n_axes, start:stop]
-        medians[node] = _median(keys, new_keys)
+        medians[node] = middle_of_ranks(keys, new_keys, (len(keys) - 1) // 2, len(keys) // 2)
         counts[node] = stop - start
         if n_nodes == 1:
             for axis in range(n_axes if with_boxes else 0):

@@ -10,7 +10,7 @@ from numba import njit, uint64
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.errors import InputError
-from explorer.core.median_kernel import select, split
+from explorer.core.median_kernel import middle_of_ranks, select, split
 from explorer.core.quadtree import layout
 
 VERSION = 1  # raise it with any change to the summary, and rebuild the shipped model
@@ -91,17 +91,26 @@ def _checked(color: Floats, mag: Floats) -> tuple[Floats, Floats]:
 @_kernel
 def _summarise(color: Floats, mag: Floats, out: Floats) -> None:
     n = len(mag)
-    lots, colors, mags = _lots(color, mag), mag.copy(), np.empty(n + 1)
-    bright = select(colors, int(_BRIGHT_SHARE * n))
-    rows = np.empty(n + 1, np.int64)
-    for window in range(len(WINDOWS) - 1, -1, -1):  # the whole CMD comes last, and stays
-        inside, kept = _choose(mag, lots, bright + WINDOWS[window], rows)
-        stars = np.empty((2, kept))
-        for i in range(kept):
-            stars[0, i] = colors[i] = color[rows[i]]
-            stars[1, i] = mags[i] = mag[rows[i]]
-        _tree(stars, out[window * N_NODES : (window + 1) * N_NODES])
+    colors, mags, rank = np.empty(n + 1), np.empty(n + 1), int(_BRIGHT_SHARE * n)
+    bright = middle_of_ranks(mag, colors, rank, rank)
+    lots, marks = _lots(color, mag), np.zeros(n, np.uint8)
+    for window in range(len(WINDOWS)):
+        inside = _mark(mag, lots, bright + WINDOWS[window], marks, np.uint8(1 << window))
         out[LOG_COUNT + window] = np.sqrt(inside / n) if window else np.log10(min(n, MOST_STARS))
+    rows, n_marked = np.empty(n + 1, np.int64), uint64(0)
+    for i in range(uint64(n)):
+        rows[n_marked] = i
+        n_marked += uint64(marks[i] > 0)
+    for window in range(len(WINDOWS) - 1, -1, -1):  # the whole CMD comes last, and stays
+        kept = uint64(0)
+        for i in range(n_marked):
+            row = uint64(rows[i])
+            colors[kept], mags[kept] = color[row], mag[row]
+            kept += uint64(marks[row] >> window & 1)
+        stars = np.empty((2, np.int64(kept)))
+        for i in range(kept):
+            stars[0, i], stars[1, i] = colors[i], mags[i]
+        _tree(stars, out[window * N_NODES : (window + 1) * N_NODES])
     at = LOG_COUNT + len(WINDOWS)
     _slices(colors[:kept], mags[:kept], bright, out[at:])
     _extremes(colors[:kept], mags[:kept], out[at + 5 * _N_SLICES :])
@@ -122,18 +131,19 @@ def _lots(color: Floats, mag: Floats) -> Floats:
 
 
 @_inner
-def _choose(mag: Floats, lots: Floats, limit: float, rows: Ints) -> tuple[int, np.int64]:
-    """Put a window's thinned stars in `rows`. Returns its star count before and after thinning."""
+def _mark(mag: Floats, lots: Floats, limit: float, marks: np.ndarray, bit: np.uint8) -> int:
+    """Set a bit for a window's thinned stars. Returns its star count before thinning."""
     inside = 0
     for i in range(uint64(len(mag))):
         inside += mag[i] <= limit
-    kept, odds = uint64(0), MOST_STARS / inside
-    while not kept:  # copies of one star all draw the same lot, and may all lose
+    found, odds = False, MOST_STARS / inside
+    while not found:  # copies of one star all draw the same lot, and may all lose
         for i in range(uint64(len(mag))):
-            rows[kept] = i
-            kept += uint64((mag[i] <= limit) & (lots[i] < odds))
+            wins = (mag[i] <= limit) & (lots[i] < odds)
+            marks[i] |= bit * wins
+            found |= wins
         odds *= 2
-    return inside, np.int64(kept)
+    return inside
 
 
 @_inner

@@ -8,7 +8,7 @@ colours of one-magnitude slices, and the extremes where a turn-off or a giant sh
 import numpy as np
 from numba import njit, uint64
 
-from explorer.core.arrays import Floats, Ints
+from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.median_kernel import middle_of_ranks, select, split
 from explorer.core.quadtree import layout

@@ -138,7 +138,7 @@ def test_of_several_vizier_tables_the_first_is_read_and_the_rest_are_named():
         (b"<!DOCTYPE html><html>404</html>", "web page"),
         (b"\xd0\xcf\x11\xe0" + bytes(99), "old Excel"),
         (b"PAR1 and no more", "damaged"),
-        (gzip.compress(b"V,BV\n12,0.5\n" * 99)[:-12], "damaged"),
+        (gzip.compress(b"V,BV\n12,0.5\n" * 99, mtime=0)[:-12], "damaged"),
         (fits.PrimaryHDU().header.tostring().encode(), "no table"),
     ],
 )

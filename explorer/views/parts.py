@@ -15,6 +15,7 @@ import param
 from bokeh.models import CustomJSTickFormatter
 
 from explorer.bundled import ASSETS
+from explorer.catalogs.cells import to_number
 
 _TEXT_CSS = (ASSETS / "text.css").read_text(encoding="utf-8")
 _WRITTEN_NUMBER = re.compile(r"[-+\d.,%–]*(\xa0to\xa0[-\d.]+)?")
@@ -130,10 +131,32 @@ def slider(parameter: param.Number, unit: str = "", digits: int = 0) -> pmui.Flo
     return widget
 
 
-def number_input(parameter: param.Number) -> pmui.FloatInput:
-    kind = pmui.IntInput if isinstance(parameter, param.Integer) else pmui.FloatInput
-    # The step buttons have no accessible name, and the arrow keys do their job.
-    return kind.from_param(parameter, sx={"& button": {"display": "none"}}, **_CONTROL)
+def number_input(parameter: param.Integer) -> pmui.TextInput:
+    """A box for a whole number. Anything else is taken back, with the reason beneath it."""
+    owner, name, (low, high) = parameter.owner, parameter.name, parameter.bounds
+    # The stock number box reports late, so a click just after typing would use the old number.
+    box = pmui.TextInput(label=parameter.label, description=parameter.doc, **_CONTROL)
+
+    def show(problem: str = "") -> None:
+        text = str(getattr(owner, name))
+        box.param.update(error_state=bool(problem), helper_text=problem)
+        if box.value != text:
+            box.param.update(value=text, value_input=text)
+
+    def typed(event: Any) -> None:
+        if event.new == str(getattr(owner, name)):
+            return
+        number = to_number(event.new.strip())
+        if number is not None and number.is_integer() and low <= number <= high:
+            setattr(owner, name, int(number))
+            show()
+        else:
+            show(f"Give a whole number from {low} to {high}.")
+
+    show()
+    box.param.watch(typed, "value")
+    owner.param.watch(lambda _: show(), name)
+    return box
 
 
 def switch(parameter: param.Boolean) -> pmui.Switch:

@@ -27,7 +27,7 @@ from explorer.core.stability.tasks import Crew
 from explorer.plots.stability_scores import k_curve
 from explorer.views.card import Card
 from explorer.views.data_upload import Uploader
-from explorer.views.jobs import Job, Latest, Settled
+from explorer.views.jobs import Job, Latest
 from explorer.views.parts import (
     Choice,
     Text,
@@ -83,13 +83,11 @@ class StabilityView(Viewer):
         self._k_box = column(
             self._k_title, self._k_advice, wrapping_row(*self._k_cards.values()), visible=False
         )
-        # A click reaches the server ahead of a value typed just before it, so wait for that.
-        run, choose = (Settled(state.visit, s) for s in (self._start_study, self._start_choice))
         self._run = button(
-            "Run", run.trigger, "Cluster the stars and test the result.", variant="contained"
+            "Run", self._start_study, "Cluster the stars and test the result.", variant="contained"
         )
         self._choose = button(
-            "Help me choose k", choose.trigger, "Try k = 2 to 12 with every method."
+            "Help me choose k", self._start_choice, "Try k = 2 to 12 with every method."
         )
         self._cancel = button("Cancel", self._stop, "Stop, and keep what is done.", disabled=True)
         self._save = button("Save results", self._download, "Every table, in a zip.", disabled=True)

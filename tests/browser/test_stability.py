@@ -98,6 +98,27 @@ def test_an_uploaded_table_is_run_explored_and_saved(server, visit, table, tmp_p
     assert sources_with(page, "k", "beats_null", "color")[0]["k"] == list(range(2, 13))
 
 
+def test_a_slow_browser_runs_with_the_k_just_typed_and_a_bad_k_is_explained(
+    server, visit, table, tmp_path
+):
+    table.to_csv(tmp_path / "mine.csv", index=False)
+    page = visit(server, "tab=Data")
+    upload(page, "Upload abundances", tmp_path / "mine.csv")
+    expect(page.get_by_text("The Stability tab now has mine.csv")).to_be_visible()
+    open_tab(page, "Stability")
+    field, advice = page.get_by_label("Clusters (k)").first, page.get_by_text("from 2 to 200")
+    for bad in ("500", "", "2.5", "many"):
+        set_k(page, bad)
+        expect(field).to_have_value("8")
+        expect(advice).to_be_visible()
+
+    field.fill(" 150")
+    page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 4})
+    click(page, "Run")
+    expect(page.get_by_role("alert")).to_contain_text("k = 150 needs at least 300")
+    expect(advice).to_have_count(0)
+
+
 def test_cancel_keeps_the_reference_clusters(server, visit):
     page = visit(server)
     open_tab(page, "Stability")

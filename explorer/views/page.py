@@ -76,6 +76,7 @@ class Dashboard:
             favicon=ASSETS / "logo.svg",
             logo=ASSETS / "logo.svg",
             site_url="",
+            template=ASSETS / "page.html",
             header=[self._tabs, self._tools],
             busy_indicator=None,
             sidebar=[self._controls],

@@ -261,7 +261,7 @@ class Figures(param.Parameterized):
         if self._queue:
             self._state.visit.later(self._draw_next, 20)
         draw()
-        # A card joins the page once drawn: a widget can miss a change made while it is mounting.
+        # A cut's card joins the page only once it has a plot.
         if (
             drawn := [card for card in self._sweeps.values() if card.showing]
         ) != self._sweep_row.objects:

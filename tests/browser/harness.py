@@ -165,6 +165,18 @@ def screen_point(page, x, y, figure):
     ).json_value()
 
 
+def still_point(page, x, y, figure):
+    """As `screen_point`, once the page around the figure has stopped moving."""
+    place = None
+    while place != (place := screen_point(page, x, y, figure)):
+        page.evaluate("new Promise(done => setTimeout(requestAnimationFrame, 400, done))")
+    return place
+
+
+def click_point(page, x, y, figure):
+    page.mouse.click(*still_point(page, x, y, figure))
+
+
 def limits(page, figure):
     """[x start, x end, y start, y end] of the figure with that Bokeh name."""
     return page.evaluate(
@@ -179,8 +191,8 @@ def limits(page, figure):
 def lasso(page, figure, corners):
     """Pick the lasso tool and draw through corners given in data coordinates."""
     page.locator(".bk-tool-icon-lasso-select").first.click()
-    first, *others = [screen_point(page, x, y, figure) for x, y in corners]
-    page.mouse.move(*first)
+    page.mouse.move(*still_point(page, *corners[0], figure))
+    others = [screen_point(page, x, y, figure) for x, y in corners[1:]]
     page.mouse.down()
     for point in others:
         page.mouse.move(*point, steps=4)

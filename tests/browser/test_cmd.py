@@ -6,7 +6,16 @@ from playwright.sync_api import expect
 
 from explorer import quadtree_features
 from explorer.catalogs.samples import sample_collection
-from tests.browser.harness import choose, lasso, layer, limits, press, screen_point
+from tests.browser.harness import (
+    choose,
+    click_point,
+    lasso,
+    layer,
+    limits,
+    press,
+    screen_point,
+    still_point,
+)
 
 NGC_104 = sample_collection().cmds["NGC 104"]
 
@@ -21,7 +30,7 @@ def test_opens_on_every_star_at_depth_three(visit, server):
     top, bottom = (screen_point(page, 1, mag, "cmd")[1] for mag in (13, 23))
     assert top < bottom
 
-    page.mouse.move(*screen_point(page, splits["median"][0], 15, "cmd"))
+    page.mouse.move(*still_point(page, splits["median"][0], 15, "cmd"))
     tooltip = page.locator(".bk-tooltip-content", has_text="Sampling error")
     expect(tooltip).to_contain_text(f"{splits['median'][0]:.4f} mag")
     expect(tooltip).to_contain_text("100,000")
@@ -31,7 +40,7 @@ def test_opens_on_every_star_at_depth_three(visit, server):
 def test_sliders_move_the_splits_and_not_the_axes(visit, server):
     page = visit(server)
     clean = np.array(layer(page, "cmd.splits", "data.level.length == 7")["median"])
-    page.mouse.move(*screen_point(page, 0.8, 18, "cmd"))
+    page.mouse.move(*still_point(page, 0.8, 18, "cmd"))
     before = limits(page, "cmd")
     page.mouse.wheel(0, -200)
     expect(page.get_by_text("outside the view")).to_be_visible()
@@ -70,7 +79,7 @@ def test_zooming_in_resolves_stars_that_can_be_hovered(visit, server):
     page = visit(server)
     layer(page, "cmd.splits", "data.level.length == 7")
     giant = np.argsort(NGC_104.mag)[1500]
-    page.mouse.move(*screen_point(page, NGC_104.color[giant], NGC_104.mag[giant], "cmd"))
+    page.mouse.move(*still_point(page, NGC_104.color[giant], NGC_104.mag[giant], "cmd"))
     while np.ptp(limits(page, "cmd")[2:]) > 0.6:
         page.mouse.wheel(0, -200)
     expect(page.get_by_text(re.compile(r"99,\d+ outside the view"))).to_be_visible()
@@ -78,14 +87,14 @@ def test_zooming_in_resolves_stars_that_can_be_hovered(visit, server):
     layer(page, "cmd.density", "data.image[0].every(shade => shade == 0)")
     stars = layer(page, "cmd.members")
     middle = np.argmin(np.abs(np.array(stars["y"]) - np.mean(limits(page, "cmd")[2:])))
-    page.mouse.move(*screen_point(page, stars["x"][middle], stars["y"][middle], "cmd"))
+    page.mouse.move(*still_point(page, stars["x"][middle], stars["y"][middle], "cmd"))
     expect(page.locator(".bk-tooltip-content", has_text="Magnitude")).to_be_visible()
 
 
 def test_cells_regions_and_a_second_cluster(visit, server):
     page = visit(server)
     layer(page, "cmd.splits", "data.level.length == 7")
-    page.mouse.click(*screen_point(page, 2.5, 25, "cmd"))
+    click_point(page, 2.5, 25, "cmd")
     expect(page.get_by_text("Cell RRR holds 12,")).to_be_visible()
 
     lasso(page, "cmd", [(0.15, 12), (2.5, 12), (2.5, 18), (0.15, 18)])

@@ -5,12 +5,13 @@ from playwright.sync_api import expect
 from tests.browser.harness import (
     Server,
     choose,
+    click_point,
     lasso,
     layer,
     open_tab,
     press,
-    screen_point,
     sources_with,
+    still_point,
     upload,
 )
 
@@ -41,8 +42,8 @@ def test_robustness_follows_the_sliders(visit, globular_server):
 
     open_tab(page, "Data")
     expect(page.get_by_text("Drop catalogues here")).to_be_visible()
-    main = page.locator(".main-scroll")
-    assert main.evaluate("main => (main.scrollTo(0, 400), main.scrollTop)") > 0
+    main = page.locator(".main-scroll").element_handle()
+    page.wait_for_function("main => (main.scrollTo(0, 400), main.scrollTop > 0)", arg=main)
     open_tab(page, "Robustness")
     expect(page.get_by_text("Colour medians of")).to_be_in_viewport()
 
@@ -58,7 +59,7 @@ def test_the_map_draws_every_cluster_and_opens_one(visit, globular_server):
     dots = sources_with(page, "cluster", "x", "y", "value")[-1]
     assert min(dots["value"]) > 12
     row = dots["cluster"].index("NGC 288")
-    page.mouse.click(*screen_point(page, dots["x"][row], dots["y"][row], "map"))
+    click_point(page, dots["x"][row], dots["y"][row], "map")
     expect(page.get_by_role("tab", name="CMD")).to_have_attribute("aria-selected", "true")
     layer(page, "cmd.splits", "data.n_stars[0] == 8054")
 
@@ -86,7 +87,7 @@ def test_a_crowded_map_thins_out_and_zooming_shows_others(visit, real_data):
 
         before = thumbnails()
         assert 30 < len(before) < 200
-        page.mouse.move(*screen_point(page, 0.5, 0.5, "map"))
+        page.mouse.move(*still_point(page, 0.5, 0.5, "map"))
         for _ in range(3):
             page.mouse.wheel(0, -300)
         assert any(len(thumbnails() - before) > 10 for _ in range(10))

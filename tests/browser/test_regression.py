@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.harness import choose, layer, open_tab, press, screen_point, sources_with
+from tests.browser.harness import (
+    choose,
+    click_point,
+    layer,
+    open_tab,
+    press,
+    sources_with,
+)
 
 
 def rms(points):
@@ -30,8 +37,7 @@ def test_regression_compares_the_models_and_opens_a_cluster(visit, globular_serv
     points = max(sources_with(page, "cluster", "true", "predicted"), key=rms)
     assert rms(points) == pytest.approx(0.5603, abs=1e-4)
     row = np.argmax(points["true"])
-    place = screen_point(page, points["true"][row], points["predicted"][row], "linear.predicted")
-    page.mouse.click(*place)
+    click_point(page, points["true"][row], points["predicted"][row], "linear.predicted")
     expect(page.get_by_role("heading", name=points["cluster"][row], exact=True)).to_be_visible()
 
 

@@ -3,7 +3,14 @@ import sys
 import numpy as np
 from playwright.sync_api import expect
 
-from tests.browser.harness import Server, layer, open_tab, screen_point, sources_with, upload
+from tests.browser.harness import (
+    Server,
+    click_point,
+    layer,
+    open_tab,
+    sources_with,
+    upload,
+)
 from tests.surveys import expected_features, shuffled, survey, write_parts
 
 N_CLUSTERS = 400
@@ -34,7 +41,7 @@ def test_a_survey_opens_without_its_stars_and_a_click_loads_one(visit, tmp_path)
         assert len({line for line in server.log.split("\n") if "<Pal" in line}) < N_CLUSTERS / 2
         dots = sources_with(page, "cluster", "x", "y", "value")[-1]
         row = int(np.argmax(dots["x"]))
-        page.mouse.click(*screen_point(page, dots["x"][row], dots["y"][row], "map"))
+        click_point(page, dots["x"][row], dots["y"][row], "map")
         expect(page.get_by_role("tab", name="CMD")).to_have_attribute("aria-selected", "true")
         layer(page, "cmd.splits", "data.n_stars[0] > 0")
         expect(page.get_by_role("slider", name="Contamination")).to_be_attached()

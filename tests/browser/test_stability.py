@@ -8,7 +8,13 @@ from playwright.sync_api import expect
 
 from explorer.catalogs.stability_folder import results_zip, write_results
 from tests.browser import harness
-from tests.browser.harness import Server, choose, open_tab, screen_point, sources_with
+from tests.browser.harness import (
+    Server,
+    choose,
+    click_point,
+    open_tab,
+    sources_with,
+)
 from tests.planted import planted, study, with_faint_group
 
 MARKUP = "<img src=x onerror=console.error(1)>"
@@ -17,6 +23,11 @@ MARKUP = "<img src=x onerror=console.error(1)>"
 _X_LABEL_SHOWN = """label => {
     const [view] = Bokeh.index.query(view => view.model.name == "stability.stars")
     return view?.has_finished() && view.model.below[0].axis_label.includes(label)
+}"""
+_BAND_SHOWN = """([low, high]) => {
+    const [view] = Bokeh.index.query(view => view.model.name == "stability.SNR")
+    const points = view?.model.renderers.at(-1).data_source.data
+    return Math.hypot(points?.control_low[1] - low, points?.control_high[1] - high) < 1e-6
 }"""
 
 
@@ -86,9 +97,11 @@ def test_an_uploaded_table_is_run_explored_and_saved(server, visit, table, tmp_p
         )
     assert labels["cluster"].tolist() == stars["cluster"].tolist()
 
+    # The curve is drawn again as controls finish, and the one with the saved band is the last.
+    page.wait_for_function(_BAND_SHOWN, arg=sweep[["control_low", "control_high"]].iloc[1].tolist())
     curve = drawn(page, "SNR", "n_stars", "ari", "verdict")
     assert curve["n_stars"].tolist() == sweep["n_stars"].tolist()
-    page.mouse.click(*screen_point(page, 90, sweep["ari"][1], "stability.SNR"))
+    click_point(page, 90, sweep["ari"][1], "stability.SNR")
     moved = drawn(page, "moved", "id", "new_cluster")
     assert len(moved["id"]) == sweep["n_changed"][1] > 0
     expect(page.get_by_text(f"At SNR > 90, {len(moved['id'])} of")).to_be_visible()
@@ -153,8 +166,8 @@ def test_a_folder_opens_at_launch_and_a_zip_keeps_its_colours(visit, table, tmp_
         expect(page.get_by_role("alert")).to_contain_text("Cannot read broken.zip")
         choose(page, "Horizontal axis", "FE_H")
         expect(page.locator(".MuiBackdrop-root:visible")).to_have_count(0)  # the menu has closed
-        page.wait_for_function(_X_LABEL_SHOWN, arg="FE_H")  # so the page has stopped moving
-        page.mouse.click(*screen_point(page, 10, 10, "stability.consensus"), delay=100)
+        page.wait_for_function(_X_LABEL_SHOWN, arg="FE_H")
+        click_point(page, 10, 10, "stability.consensus")
         in_first = first.labels["cluster"] == 1
         picked = drawn_stars(page, int(in_first.sum()))
         assert picked["x"].tolist() == pytest.approx(first.abundances["FE_H"][in_first].tolist())

@@ -67,10 +67,7 @@ def restore(state: State, values: Mapping[str, Any]) -> list[str]:
 
 
 def to_query(values: Mapping[str, Any]) -> str:
-    compact = {"separators": (",", ":"), "ensure_ascii": False}
-    return urlencode(
-        {key: v if isinstance(v, str) else json.dumps(v, **compact) for key, v in values.items()}  # type: ignore[arg-type]
-    )
+    return urlencode({key: _as_text(value) for key, value in values.items()})
 
 
 def from_query(query: str) -> dict[str, Any]:
@@ -86,6 +83,14 @@ def from_query(query: str) -> dict[str, Any]:
             except (RecursionError, ValueError):
                 continue
     return values
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        value = round(value, 12)  # ten arrow-key steps of 0.01 add up to 0.09999999999999999
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 
 def _owner(state: State, key: str) -> param.Parameterized:

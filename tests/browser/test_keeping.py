@@ -21,11 +21,13 @@ def test_a_link_reproduces_the_view_and_reports_a_bad_value(visit, server):
     page = visit(server, "depth=12&cluster=NGC+288&reddening=NaN&contamination=7&seed=3&<i>x=1")
     for problem in ("depth = “12”: it must be a whole number from 1 to 9", "reddening", "<i>x"):
         expect(page.get_by_text(f"Ignored {problem}")).to_be_visible()
+    press(page, "Reddening", "ArrowRight", 10)
+    page.wait_for_function("new URLSearchParams(location.search).get('reddening') == '0.1'")
     press(page, "Depth", "ArrowRight")
     page.wait_for_function("location.search.includes('depth=4')")
     first = layer(page, "cmd.splits", "data.level.length == 15")
     second = visit(server, page.url.split("?")[1])
-    assert layer(second, "cmd.splits")["median"] == first["median"]
+    assert_allclose(layer(second, "cmd.splits")["median"], first["median"], rtol=1e-12)
     expect(second.get_by_role("heading", name="NGC 288 (simulated)")).to_be_visible()
     expect(second.get_by_role("slider", name="Contamination")).to_have_value("7")
 

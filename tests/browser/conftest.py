@@ -1,13 +1,10 @@
-import os
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.harness import Server, chromium
+from tests.browser.harness import PATIENCE_MS, Server, chromium
 
-# The first run on a machine compiles the kernels.
-PATIENCE_MS = int(os.environ.get("CMD_EXPLORER_TEST_PATIENCE_MS", 90_000))
 expect.set_options(timeout=PATIENCE_MS)
 
 

@@ -8,13 +8,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 BIN = Path(sys.executable).parent
 _ADDRESS = re.compile(r"http://(?:localhost|127\.0\.0\.1):\d+\S*")
+# The first run on a machine compiles the kernels.
+PATIENCE_MS = int(os.environ.get("CMD_EXPLORER_TEST_PATIENCE_MS", 90_000))
 
 
 class Server:
@@ -78,6 +80,16 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *quiet])
         yield browser
         browser.close()
+
+
+def eventually(check):
+    """Repeat `check` until its assertions hold, and return what it then returns."""
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while time.monotonic() < deadline:
+        with suppress(AssertionError):
+            return check()
+        time.sleep(0.2)
+    return check()
 
 
 def open_tab(page, name):

@@ -1,7 +1,6 @@
 """Lessons, looks, and who gets in."""
 
 import sys
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -9,8 +8,16 @@ from playwright.sync_api import expect
 
 from explorer.catalogs.lessons import read_lessons
 from explorer.views import session
-from tests.browser.conftest import PATIENCE_MS
-from tests.browser.harness import Server, choose, layer, open_tab, press, sources_with, use_tool
+from tests.browser.harness import (
+    Server,
+    choose,
+    eventually,
+    layer,
+    open_tab,
+    press,
+    sources_with,
+    use_tool,
+)
 
 
 def test_a_lesson_waits_for_a_prediction_and_then_for_the_slider(visit, server):
@@ -40,6 +47,8 @@ def test_a_lesson_waits_for_a_prediction_and_then_for_the_slider(visit, server):
 def test_themes_projector_mode_and_a_tablet(visit, server):
     page = visit(server, size=(820, 1180))
     title = page.get_by_role("heading", name="NGC 104 (simulated)")
+    expect(title).to_be_visible()
+    expect(page.get_by_text("without this cluster")).to_be_attached()  # the page has filled
     small = title.bounding_box()["height"]
     for part in (
         page.get_by_role("button", name="Export"),
@@ -54,7 +63,11 @@ def test_themes_projector_mode_and_a_tablet(visit, server):
     page.set_viewport_size({"width": 1920, "height": 1080})
     use_tool(page, "Projector mode")
     page.wait_for_function("location.search.includes('projector=true')")
-    assert title.bounding_box()["height"] > 1.3 * small
+
+    @eventually
+    def the_title_grows():
+        assert (box := title.bounding_box())
+        assert box["height"] > 1.3 * small
 
 
 def test_a_shared_server_asks_for_its_password(visit):
@@ -92,10 +105,10 @@ def test_nothing_keeps_a_visitors_data_after_they_leave(visit):
             open_tab(page, tab)
         sources_with(page, "true", "predicted")
         page.close()
-        deadline = time.monotonic() + PATIENCE_MS / 1000
-        while "The visit was freed." not in server.log:
-            assert time.monotonic() < deadline
-            time.sleep(0.2)
+
+        @eventually
+        def the_server_lets_go():
+            assert "The visit was freed." in server.log
 
 
 def test_sharing_without_a_password_is_refused(cli, monkeypatch):

@@ -6,6 +6,7 @@ from tests.browser.harness import (
     Server,
     choose,
     click_point,
+    eventually,
     lasso,
     layer,
     open_tab,
@@ -33,12 +34,15 @@ def test_robustness_follows_the_sliders(visit, globular_server):
     assert_allclose(np.subtract(now["median"], now["clean"]), 0.274)
     expect(page.get_by_role("cell", name="14.3%")).to_be_visible()
     assert sources_with(page, "strength", "shift")
-    type_sizes = page.evaluate(
-        """[...Bokeh.index.query(view => view.model.type == "Figure")]
-            .map(view => view.model.below[0].axis_label_text_font_size)"""
-    )
-    assert len(type_sizes) > 10
-    assert len(set(type_sizes)) == 1
+
+    @eventually
+    def every_plot_has_one_type_size():
+        type_sizes = page.evaluate(
+            """[...Bokeh.index.query(view => view.model.type == "Figure")]
+                .map(view => view.model.below[0].axis_label_text_font_size)"""
+        )
+        assert len(type_sizes) > 10
+        assert len(set(type_sizes)) == 1
 
     open_tab(page, "Data")
     expect(page.get_by_text("Drop catalogues here")).to_be_visible()
@@ -55,9 +59,14 @@ def test_the_map_draws_every_cluster_and_opens_one(visit, globular_server):
     expect(page.get_by_text("chance would keep 7%")).to_be_visible()
     choose(page, "Colour by", "(m−M)V")
     expect(page.get_by_role("columnheader", name="(m−M)V")).to_be_visible()
+
+    def dots_coloured_by_distance():
+        dots = sources_with(page, "cluster", "x", "y", "value")[-1]
+        assert min(dots["value"]) > 12
+        return dots
+
     page.wait_for_timeout(1500)  # for the thumbnails to settle into the plot's real size
-    dots = sources_with(page, "cluster", "x", "y", "value")[-1]
-    assert min(dots["value"]) > 12
+    dots = eventually(dots_coloured_by_distance)
     row = dots["cluster"].index("NGC 288")
     click_point(page, dots["x"][row], dots["y"][row], "map")
     expect(page.get_by_role("tab", name="CMD")).to_have_attribute("aria-selected", "true")

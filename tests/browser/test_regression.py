@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from tests.browser.harness import (
     choose,
     click_point,
+    eventually,
     layer,
     open_tab,
     press,
@@ -31,11 +32,16 @@ def test_regression_compares_the_models_and_opens_a_cluster(visit, globular_serv
     expect(page.get_by_text("Outliers (large")).to_have_count(2)
     assert len(sources_with(page, "change", "split")[0]["change"]) == 12
 
-    best = sources_with(page, "true", "predicted", "low")[0]
+    def plots_of_distance():
+        best = sources_with(page, "true", "predicted", "low")[0]
+        linear = max(sources_with(page, "cluster", "true", "predicted"), key=rms)
+        assert min(best["true"]) > 12
+        assert rms(linear) == pytest.approx(0.5603, abs=1e-4)
+        return best, linear
+
+    best, points = eventually(plots_of_distance)
     assert rms(best) < 0.28
     expect(page.get_by_role("row", name="(m−M)V")).to_contain_text(f"{rms(best):.4f}")
-    points = max(sources_with(page, "cluster", "true", "predicted"), key=rms)
-    assert rms(points) == pytest.approx(0.5603, abs=1e-4)
     row = np.argmax(points["true"])
     click_point(page, points["true"][row], points["predicted"][row], "linear.predicted")
     expect(page.get_by_role("heading", name=points["cluster"][row], exact=True)).to_be_visible()

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-LAYERS = ["core", "catalogs", "plots", "views", "commands"]
+LAYERS = ["core", "catalogs", "storage", "plots", "views", "commands"]
 PACKAGE = Path(__file__).parents[1] / "explorer"
 
 

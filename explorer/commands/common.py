@@ -30,7 +30,7 @@ def say(*sentences: str) -> None:
 
 
 def emit(table: pd.DataFrame, output: Path | None = None) -> None:
-    from explorer.catalogs.writing import csv_text, write_csv
+    from explorer.storage.writing import csv_text, write_csv
 
     if output:
         write_csv(table, output)

@@ -40,10 +40,10 @@ def run(
     from explorer.catalogs.collection import open_collection
     from explorer.catalogs.lessons import read_lessons
     from explorer.catalogs.samples import sample_collection
-    from explorer.catalogs.stability_folder import is_results, read_results
     from explorer.commands.streaming import progress_bar
-    from explorer.views.server import serve
-    from explorer.views.state import Launch
+    from explorer.storage.stability_folder import is_results, read_results
+    from explorer.views.shell.server import serve
+    from explorer.views.state.page_state import Launch
 
     if labels and not paths:
         raise InputError("--labels needs the PATH of the clusters that they describe.")

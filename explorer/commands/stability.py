@@ -50,7 +50,6 @@ def run(
     """Find consensus clusters in an abundance table, and test them against the quality cuts."""
     from explorer.catalogs.abundances import stars_from
     from explorer.catalogs.samples import sample_abundances
-    from explorer.catalogs.stability_folder import check_destination, write_results
     from explorer.catalogs.tables import read_table
     from explorer.core.stability import choose_k as choosing
     from explorer.core.stability.design import Options
@@ -59,6 +58,7 @@ def run(
     from explorer.core.stability.summary import findings
     from explorer.core.stability.tasks import Crew
     from explorer.plots.stability_scores import figure_files
+    from explorer.storage.stability_folder import check_destination, write_results
 
     options = Options(k, method) if controls else Options(k, method, controls=0)
     table = read_table(path) if path else sample_abundances()

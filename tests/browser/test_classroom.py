@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from explorer.catalogs.lessons import read_lessons
-from explorer.views import session
+from explorer.views.shell import session
 from tests.browser.harness import (
     Server,
     choose,
@@ -85,7 +85,7 @@ def test_a_shared_server_asks_for_its_password(visit):
 _REPORTING_SERVER = """
 import weakref
 from explorer import cli
-from explorer.views import session
+from explorer.views.shell import session
 
 def reported(state, build=session.Dashboard):
     weakref.finalize(state, print, "The visit was freed.", flush=True)

@@ -34,8 +34,8 @@ def test_an_installed_copy_finds_its_samples_and_assets(route, tmp_path):
     offline = ["--no-deps", "--no-index", "--no-build-isolation"]
     run(sys.executable, "-m", "pip", "install", *offline, "--target", "site", package)
     probe = (
-        "import explorer.views.session as session;"
+        "import explorer.views.shell.session as session;"
         "print(session.__file__, len(session.sample_collection().cmds))"
     )
     found = run(sys.executable, "-c", probe, env=os.environ | {"PYTHONPATH": "site"})
-    assert found.split() == [str(tmp_path / "site/explorer/views/session.py"), "56"]
+    assert found.split() == [str(tmp_path / "site/explorer/views/shell/session.py"), "56"]

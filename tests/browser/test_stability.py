@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from explorer.catalogs.stability_folder import results_zip, write_results
+from explorer.storage.stability_folder import results_zip, write_results
 from tests.browser import harness
 from tests.browser.harness import (
     Server,

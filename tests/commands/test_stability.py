@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from explorer.catalogs.stability_folder import read_results
+from explorer.storage.stability_folder import read_results
 from tests.planted import planted, with_faint_group
 
 

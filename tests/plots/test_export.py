@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
-from explorer.catalogs.writing import csv_text
 from explorer.core.cluster_map import map_clusters
 from explorer.core.features import feature_table
 from explorer.core.perturb import Perturbation, Perturber
@@ -17,6 +16,7 @@ from explorer.plots.cmd_layers import make_frame
 from explorer.plots.export import figure_bytes
 from explorer.plots.robustness import against_clean, shift_curve
 from explorer.plots.style import side_by_side
+from explorer.storage.writing import csv_text
 from tests.made_up import toy_cmd, toy_collection
 
 PERTURBER = Perturber(replace(toy_cmd(8000), name=r"$\nope$ <b>"))

@@ -6,9 +6,9 @@ from panel.io.state import set_curdoc
 from explorer.catalogs import limits
 from explorer.catalogs.collection import read_collection
 from explorer.catalogs.sources import Upload
-from explorer.views.data import DataView
-from explorer.views.data_upload import Uploader
-from explorer.views.state import Launch, State
+from explorer.views.data.tab import DataView
+from explorer.views.state.page_state import Launch, State
+from explorer.views.widgets.upload import Uploader
 from tests.catalogs.files import stars
 
 

@@ -19,7 +19,7 @@ from explorer.catalogs.parquet import from_arrow
 from explorer.catalogs.sources import Source, Upload, Zipped, name_of, reading
 from explorer.catalogs.stream.plain_csv import read_plain
 from explorer.catalogs.stream.records import fingerprint, record
-from explorer.catalogs.writing import whole_file
+from explorer.runtime.files import whole_file
 
 LOAD = 1 << 20  # rows that are handled at a time
 _ENDING = re.compile(r"(\.[a-z][a-z0-9]*)?(?:\.gz)?$")

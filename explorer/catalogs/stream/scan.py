@@ -21,8 +21,8 @@ from explorer.catalogs.sources import UnreadableError, reading
 from explorer.catalogs.stream.measure import Measure, Runs, select
 from explorer.catalogs.stream.parts import LOAD, Part, batches
 from explorer.catalogs.stream.records import fingerprint, record
-from explorer.catalogs.writing import whole_file
 from explorer.core.arrays import Floats, Ints
+from explorer.runtime.files import whole_file
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Plumbing for work that runs and writes. It knows nothing of stars."""

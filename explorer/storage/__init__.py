@@ -1,0 +1,1 @@
+"""What is written for users: tables, project files, results folders and workspaces."""

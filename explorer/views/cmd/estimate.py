@@ -1,0 +1,145 @@
+"""The CMD tab's panel of estimated parameters, which follows the sliders."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import panel as pn
+from panel.viewable import Viewer
+
+from explorer.core.cmd import CMD
+from explorer.core.collection import Collection
+from explorer.core.labels import symbol
+from explorer.core.memo import remembered
+from explorer.views.state.jobs import Job, Latest
+from explorer.views.state.page_state import State
+from explorer.views.widgets.parts import Text, column, heading
+
+if TYPE_CHECKING:
+    from explorer.core.estimate.choice import Source
+    from explorer.core.estimate.model import Estimates
+
+
+@dataclass(frozen=True, eq=False)
+class _Reading:
+    source: "Source"
+    now: "Estimates"
+    clean: "Estimates"
+    isochrone: dict[str, float]
+
+
+class EstimatePanel(Viewer):
+    """Call `update` with the chosen cluster as it is drawn, perturbations and all."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._table, self._mark, self._about = Text(), Text(), Text()
+        self._layout = column(heading("Estimated parameters"), self._table, self._mark, self._about)
+        self._readings = Latest(state.visit, self._show, self._mark.error)
+        self._cmd: CMD | None = None
+        self._asked: tuple[Any, ...] = ()
+        self._job: Job | None = None
+        self._source: Source | None = None
+        self._isochrone: dict[str, float] = {}
+        state.param.watch(lambda _: self._place_isochrone(), "isochrone_follows")
+
+    def update(self, cmd: CMD) -> None:
+        state, self._cmd = self._state, cmd
+        others = (each for each in state.library.values() if each is not state.collection)
+        asked = (state.cluster, state.collection, *others)
+        if asked != self._asked:
+            self._asked, self._source, self._isochrone = asked, None, {}
+            self._table.say()
+            self._mark.say()
+            self._about.say("Preparing the model…")
+            state.visit.post(self._find_source, asked)  # which waits for the page to load
+        self._estimate()
+
+    def _find_source(self, asked: tuple[Any, ...]) -> None:
+        if asked is not self._asked:
+            return
+        if self._job:
+            self._job.cancel()
+
+        def found(step: "Source | float") -> None:
+            if asked is self._asked and not isinstance(step, float):
+                self._source = step
+                self._estimate()
+
+        def ended(failure: str | None) -> None:
+            if failure and asked is self._asked:
+                self._about.say(failure)
+
+        self._job = Job(self._state.visit, _source(asked[0], asked[1:]), found, ended)
+
+    def _estimate(self) -> None:
+        if self._source and self._cmd is not None:
+            self._readings.request(_read, self._source, self._cmd, self._state.cmd)
+
+    def _show(self, reading: _Reading) -> None:
+        if reading.source is not self._source:
+            return
+        now, targets = reading.now, reading.now.targets
+        digits = 3 if (now.high - now.low).min() < 0.05 else 2
+        ends = zip(*now.low, *now.high, strict=True)
+        table = {
+            "Label": [symbol(target) for target in targets],
+            "Value": now.values[0],
+            "68% range": [f"{low:.{digits}f}\xa0to\xa0{high:.{digits}f}" for low, high in ends],
+        }
+        shifts = now.values[0] - reading.clean.values[0]
+        if shifts.any():
+            table["Shift"] = [f"{shift:+z.{digits}f}" for shift in shifts]
+        self._table.table(table, digits)
+        unlike = "This CMD is unlike those that the model learnt from, so do not trust the values."
+        self._mark.say(unlike * bool(now.extrapolated[0]), kind="warning")
+        listed = self._state.collection.labels.reindex([self._state.cluster], columns=list(targets))
+        known = ", ".join(f"{symbol(k)} {v:.2f}" for k, v in listed.iloc[0].dropna().items())
+        self._about.say(
+            reading.source.description
+            + f" Its own labels: {known}." * bool(known)
+            + " Shifts are from the clean CMD's values." * bool(shifts.any())
+        )
+        self._isochrone = reading.isochrone
+        self._place_isochrone()
+
+    def _place_isochrone(self) -> None:
+        state = self._state
+        if state.isochrone_follows:
+            state.param.update(
+                {
+                    name: float(np.clip(round(value, 3), *state.param[name].bounds))
+                    for name, value in self._isochrone.items()
+                }
+            )
+
+    def __panel__(self) -> pn.Column:
+        return self._layout
+
+
+def _source(name: str, sets: tuple[Collection, ...]) -> Iterator["Source | float"]:
+    # Imported on the job's thread, so that the first paint waits for none of it.
+    from explorer.catalogs.model_file import gaia_model
+    from explorer.core.estimate.choice import source_for
+    from explorer.core.estimate.training import then_result
+
+    yield from then_result(source_for(sets[0].cmds[name], sets, gaia_model()))
+
+
+@remembered
+def _summary(cmd: CMD) -> np.ndarray:
+    from explorer.core.estimate.summary import summarise
+
+    return summarise(cmd.color, cmd.mag)
+
+
+def _read(source: "Source", cmd: CMD, clean: CMD) -> _Reading:
+    from explorer.catalogs.model_file import gaia_model
+    from explorer.core.estimate.choice import isochrone_settings
+
+    now, before = (source.model.predict(_summary(c), targets=source.targets) for c in (cmd, clean))
+    simulated = gaia_model()
+    otherwise = simulated.predict(_summary(cmd)).first() if simulated.axes.matches(cmd.axes) else {}
+    return _Reading(source, now, before, isochrone_settings(now.first(), otherwise))

@@ -1,0 +1,147 @@
+"""One live CMD in a card: it follows the sliders and the zoom."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import panel as pn
+from bokeh.events import RangesUpdate
+
+from explorer.core.arrays import Floats
+from explorer.core.cmd import CMD
+from explorer.core.errors import InputError
+from explorer.core.quadtree import layout
+from explorer.core.raster import Window
+from explorer.core.robustness import sampling_errors, split_table
+from explorer.plots.cmd_canvas import CmdCanvas
+from explorer.plots.cmd_layers import Frame, full_window, make_frame
+from explorer.views.state.jobs import Latest, Settled, quick_pool
+from explorer.views.state.page_state import State
+from explorer.views.state.settings import DEEPEST
+from explorer.views.widgets.card import Card
+
+_HELP = "Each line splits its cell's stars in half. Hover a line, click a cell, scroll to zoom."
+_SCREEN_PIXELS_PER_BIN = 2
+_UNKNOWN = np.full(2**DEEPEST - 1, np.nan)
+
+
+class CmdPanel:
+    """`on_settled` is called when the picture has stopped changing, for anything slower than it."""
+
+    def __init__(
+        self, state: State, on_settled: Callable[[], object], compared: bool = False
+    ) -> None:
+        self._state, self._compared, self._on_settled = state, compared, on_settled
+        self.canvas = CmdCanvas("compared" if compared else "cmd")
+        self.card = Card(state, "CMD", _HELP, "max(22rem, 100vh - 11.75rem)", basis="28rem")
+        self.frame: Frame | None = None
+        self._pane = pn.pane.Bokeh(self.canvas.figure, sizing_mode="stretch_both", margin=0)
+        self.contaminants_note = ""
+        self._track: tuple[Floats, Floats] | None = None
+        self._whole: CMD | None = None
+        self._window = Window((0, 1), (0, 1))
+        self._errors: dict[CMD, Floats] = {}
+        self._frames = Latest(state.visit, self._show, self._fail, quick_pool())
+        self._bootstraps = Latest(state.visit, self._show_errors, self.card.message.error)
+        self._settled = Settled(state.visit, self._settle)
+        self.canvas.figure.on_event(RangesUpdate, self._zoomed)
+        for size in ("inner_width", "inner_height"):
+            self.canvas.figure.on_change(size, self._resized)
+
+    def refresh(self) -> None:
+        state, is_first = self._state, self._whole is None
+        try:
+            scene = state.scene(self._compared)
+        except InputError as error:
+            self._fail(str(error))
+            return
+        self.contaminants_note = scene.contaminants_note
+        self.canvas.set_theme(state.dark)
+        if scene.whole is not self._whole:
+            self._whole, whole = scene.whole, full_window(scene.whole)
+            self._window = replace(self._window, color=whole.color, mag=whole.mag)
+            self.canvas.frame_axes(scene.whole.axes, self._window)
+            self.card.retitle(scene.whole.title)
+        arguments = (scene.perturber, state.perturbation(), state.depth, self._window)
+        if not is_first:
+            self._frames.request(make_frame, *arguments)
+            return
+        try:  # The first frame travels with the page, which saves a round trip.
+            self._show(make_frame(*arguments))
+        except InputError as error:
+            self._fail(str(error))
+
+    def draw_isochrone(self, track: tuple[Floats, Floats] | None) -> None:
+        self._track = track
+        self.canvas.draw_isochrone(track)
+
+    def table(self) -> pd.DataFrame:
+        assert self.frame
+        return split_table(self.frame.tree, self.frame.clean, self.errors())
+
+    def errors(self) -> Floats:
+        """The sampling errors of the splits on show; NaN until the bootstrap has finished."""
+        assert self.frame
+        errors = self._errors.get(self.frame.cmd, _UNKNOWN)
+        return errors[layout(DEEPEST).level <= self.frame.tree.layout.level.max()]
+
+    def cell(self) -> str:
+        """The clicked cell, or the cell that holds it if the depth has since been lowered."""
+        assert self.frame
+        return "" if self._compared else self._state.cell[: self.frame.tree.layout.level.max()]
+
+    def _show(self, frame: Frame) -> None:
+        self.frame = frame
+        limits = frame.tree.cell_limits(self.cell()) if self.cell() else None
+        self.canvas.draw(frame, self.errors(), limits)
+        self.card.show_live(self._pane, self._still_figure, self.table)
+        self._settled.trigger()
+
+    def _fail(self, sentence: str) -> None:
+        """The last picture goes too, since it is not what the controls now say."""
+        self.frame = None
+        self.card.clear(sentence, kind="error")
+        self._settled.trigger()
+
+    def _settle(self) -> None:
+        if self.frame:
+            self._annotate(self.frame)
+        self._on_settled()
+
+    def _annotate(self, frame: Frame) -> None:
+        cmd, stars = frame.cmd, frame.stars
+        if cmd not in self._errors:
+            self._errors = {cmd: _UNKNOWN}
+            self._bootstraps.request(lambda: (cmd, sampling_errors(cmd, DEEPEST)))
+        added, unseen = len(stars.color) - len(cmd), len(stars.color) - frame.picture.n_in_view
+        caption = f"{len(cmd):,} {'simulated ' * cmd.simulated}stars"
+        caption += f" and {added:,} contaminants" * bool(added)
+        caption += f", {unseen:,} outside the view" * bool(unseen)
+        self.card.caption.say(f"{caption}.")
+
+    def _show_errors(self, result: tuple[CMD, Floats]) -> None:
+        cmd, errors = result
+        if self.frame and cmd is self.frame.cmd:
+            self._errors = {cmd: errors}
+            self._show(self.frame)
+
+    def _zoomed(self, event: RangesUpdate) -> None:
+        color, mag = (tuple(sorted(ends)) for ends in ((event.x0, event.x1), (event.y0, event.y1)))
+        self._look_through(replace(self._window, color=color, mag=mag))
+
+    def _resized(self, attribute: str, _old: Any, pixels: int) -> None:
+        bins: Any = min(max(pixels // _SCREEN_PIXELS_PER_BIN, 50), 900)
+        self._look_through(replace(self._window, **{attribute.removeprefix("inner_"): bins}))
+
+    def _look_through(self, window: Window) -> None:
+        if window != self._window:
+            self._window = window
+            self.refresh()
+
+    def _still_figure(self) -> Any:
+        from explorer.plots.cmd import frame_figure  # HoloViews is not needed for the first paint
+
+        assert self.frame
+        return frame_figure(self.frame, self._track)

@@ -1,0 +1,114 @@
+"""The CMD tab: the stars, their splits, and what the sliders do to them."""
+
+from functools import cached_property
+from typing import Any
+
+import panel as pn
+import param
+from bokeh.events import SelectionGeometry, Tap
+from panel.viewable import Viewer
+
+from explorer.core.errors import InputError
+from explorer.core.regions import apply_regions
+from explorer.views.cmd.facts import CmdFacts
+from explorer.views.cmd.isochrone import IsochroneOverlay
+from explorer.views.cmd.panel import CmdPanel
+from explorer.views.state.page_state import State
+from explorer.views.state.scene import CHOICES, SLIDERS
+from explorer.views.widgets.cluster_controls import cluster_menu, perturbation_controls
+from explorer.views.widgets.parts import Choice, button, column, heading, slider, wrapping_row
+
+_OUTLINE_POINTS = 40  # enough for a hand-drawn region, and few enough to fit in a link
+
+
+class CmdView(Viewer):
+    lasso_keeps = param.Boolean(
+        True, label="The lasso", doc="Pick the lasso beside the plot and draw around some stars."
+    )
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._panel = CmdPanel(state, self._describe)
+        self._second: CmdPanel | None = None
+        self._panel.canvas.figure.on_event(Tap, self._tapped)
+        self._panel.canvas.figure.on_event(SelectionGeometry, self._lassoed)
+
+        self._side = column(styles={"flex": "0.001 1 max(21rem, 26%)"})
+        self._layout = wrapping_row(self._panel.card, self._side)
+        self._isochrone = IsochroneOverlay(state, self._panel.draw_isochrone)
+        state.follow("CMD", [*CHOICES, *SLIDERS, "cell", "compare", "dark"], self._refresh)
+
+    @cached_property
+    def controls(self) -> pn.Column:
+        state = self._state
+        compare, lasso = Choice(state.param.compare), Choice(self.param.lasso_keeps)
+        lasso.offer({"Keeps the region": True, "Excludes the region": False})
+        undo = button("Undo last region", self._undo_region, "Bring its stars back.")
+
+        def offer_comparisons() -> None:
+            compare.offer({"Nothing": ""} | {name: name for name in state.collection.cmds})
+
+        state.follow("CMD", ["collection"], offer_comparisons)
+        state.follow("CMD", ["regions"], lambda: undo.param.update(disabled=not state.regions))
+        return column(
+            cluster_menu(state, "CMD"),
+            slider(state.param.depth),
+            self._isochrone.controls(),
+            *perturbation_controls(state),
+            heading("Select and compare"),
+            lasso.widget,
+            undo,
+            compare.widget,
+            margin=(10, 0),
+        )
+
+    def _refresh(self) -> None:
+        self._panel.refresh()
+        cards = [self._panel.card]
+        if self._state.compare:
+            self._second = self._second or CmdPanel(self._state, self._describe, compared=True)
+            self._second.refresh()
+            cards.append(self._second.card)
+        if len(self._layout) != len(cards) + 1:
+            self._layout.objects = [*cards, self._side]
+
+    def _describe(self) -> None:
+        self._facts.describe(self._second.frame if self._state.compare and self._second else None)
+        self._side.visible = self._panel.frame is not None
+        if not self._side.objects:  # added only now, so that the first paint need not wait for it
+            self._side.objects = [self._facts]
+
+    @cached_property
+    def _facts(self) -> CmdFacts:
+        return CmdFacts(self._state, self._panel)
+
+    def _tapped(self, event: Tap) -> None:
+        if self._panel.frame:
+            path = self._panel.frame.tree.cell_path(event.x, event.y)
+            self._state.cell = "" if path == self._panel.cell() else path
+
+    def _lassoed(self, event: SelectionGeometry) -> None:
+        state, outline = self._state, event.geometry
+        if not event.final or outline["type"] != "poly" or len(outline["x"]) < 3:
+            return
+        try:
+            # The outline was drawn over reddened stars, and is stored for the clean ones.
+            shift = state.scene().perturber.shift(state.reddening)
+            step = len(outline["x"]) // _OUTLINE_POINTS + 1
+            sides: list[Any] = [
+                [round(float(value - offset), 4) for value in outline[axis][::step]]
+                for axis, offset in zip("xy", shift, strict=True)
+            ]
+            regions = [*state.regions, [self.lasso_keeps, *sides]]
+            apply_regions(state.cmd, regions)
+        except InputError as error:
+            self._panel.card.message.error(str(error))
+        else:
+            state.regions = regions
+
+    def _undo_region(self) -> None:
+        self._state.regions = self._state.regions[:-1]
+
+    def __panel__(self) -> pn.Row:
+        return self._layout

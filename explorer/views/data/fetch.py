@@ -1,0 +1,69 @@
+"""The controls that download a survey. They are shown on the host's own machine only."""
+
+from collections.abc import Callable
+from typing import Any
+
+import panel_material_ui as pmui
+
+from explorer.catalogs.archives import SURVEYS, Survey
+from explorer.views.state.jobs import Job, Visit
+from explorer.views.widgets.parts import Text, button, column, heading, progress_bar
+
+
+class FetchControls:
+    def __init__(self, visit: Visit, fetched: Callable[[Survey], object]) -> None:
+        self._visit, self._fetched = visit, fetched
+        self._job: Job | None = None
+        self._survey = pmui.Select(
+            label="Survey",
+            options={survey.title: name for name, survey in SURVEYS.items()},
+            value="gaia",
+            description="Public data, kept in your cache. HUGS takes several gigabytes.",
+            sizing_mode="stretch_width",
+            size="small",
+            margin=(6, 14),
+        )
+        self._start = button("Fetch", self._fetch, "Download the survey and its labels.")
+        self._cancel = button("Cancel", self._stop, "Finished files are kept.", visible=False)
+        self._bar = progress_bar()
+        self._message = Text().say()
+        self.view = column(
+            heading("Real surveys"),
+            *(self._survey, self._start, self._bar, self._message, self._cancel),
+        )
+
+    def _fetch(self) -> None:
+        from explorer.catalogs.fetching import fetch  # Pooch loads only if it is needed
+
+        if self._job:
+            return
+        survey = SURVEYS[self._survey.value]
+        self._show_running(True)
+        self._message.say("Connecting…")
+        self._job = Job(
+            self._visit, fetch(survey), self._advance, lambda failure: self._end(survey, failure)
+        )
+
+    def _advance(self, progress: Any) -> None:
+        self._bar.value = round(100 * progress.fraction)
+        self._message.say(str(progress))
+
+    def _stop(self) -> None:
+        job, self._job = self._job, None
+        if job:
+            job.cancel()
+
+    def _end(self, survey: Survey, failure: str | None) -> None:
+        was_cancelled, self._job = self._job is None, None
+        self._show_running(False)
+        if failure:
+            self._message.error(failure)
+        elif was_cancelled:
+            self._message.say("Stopped. Finished files are kept.")
+        else:
+            self._message.say()
+            self._fetched(survey)
+
+    def _show_running(self, running: bool) -> None:
+        self._bar.param.update(value=0, visible=running)
+        self._cancel.visible, self._start.visible = running, not running

@@ -1,0 +1,220 @@
+"""The Map tab: every cluster of the set, placed by the likeness of its CMD."""
+
+from dataclasses import replace
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import pandas as pd
+import panel as pn
+from bokeh.events import RangesUpdate, SelectionGeometry, Tap
+from bokeh.models import LassoSelectTool
+from panel.viewable import Viewer
+
+from explorer.core.cluster_map import FEWEST_CLUSTERS, ClusterMap, map_clusters
+from explorer.core.collection import Collection
+from explorer.core.features import feature_table
+from explorer.core.labels import symbol
+from explorer.core.phrases import listed
+from explorer.core.regions import inside
+from explorer.plots.cluster_map import WHOLE, MapPicture, View, plot_map
+from explorer.plots.cmd_canvas import ZOOM_PAUSE_MS
+from explorer.views.state.jobs import Latest, Settled
+from explorer.views.state.page_state import State
+from explorer.views.widgets.card import Card, holoviews_pane
+from explorer.views.widgets.cluster_controls import cluster_menu
+from explorer.views.widgets.parts import (
+    Choice,
+    Text,
+    button,
+    column,
+    heading,
+    number_input,
+    slider,
+    switch,
+    wrapping_row,
+)
+
+_HELP = "Similar CMDs lie close; long distances mean nothing. Click to open, scroll to zoom."
+_LAYOUT = [
+    "collection",
+    "library",
+    "map_depth",
+    "perplexity",
+    "map_seed",
+    "shape_only",
+    "map_guests",
+]
+
+
+class MapView(Viewer):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._card = Card(state, "Map", _HELP, "max(22rem, 100vh - 11.75rem)", basis="30rem")
+        self._card.clear("Laying out the map…", kind="help")
+        self._maps = Latest(state.visit, self._show, self._fail)
+        self._result: tuple[ClusterMap, list[Collection]] | None = None
+        self._view, self._pipe = View(), hv.streams.Pipe()
+        self._drawn_label: str | None = None
+        self._figure: Any = None
+        self._moved = Settled(state.visit, self._redraw, 20)
+        self._neighbours, self._fidelity, self._marked = Text(), Text(), Text()
+        self._unmark = button("Clear the marks", lambda: state.reset("marked"), "Unmark them all.")
+        self._facts = column(
+            heading("Nearest in feature space"),
+            self._neighbours,
+            heading("How far to trust the picture"),
+            self._fidelity,
+            self._marked,
+            self._unmark,
+            styles={"flex": "0.001 1 max(16rem, 22%)"},
+            visible=False,
+        )
+        self._labels, self._guests = Choice(state.param.map_label), Choice(state.param.map_guests)
+        self.controls = column(
+            cluster_menu(state, "Map"),
+            self._labels.widget,
+            heading("Layout"),
+            slider(state.param.map_depth),
+            slider(state.param.perplexity),
+            switch(state.param.shape_only),
+            number_input(state.param.map_seed),
+            self._guests.widget,
+            margin=(10, 0),
+        )
+        state.follow("Map", _LAYOUT, self._request)
+        state.follow("Map", ["cluster", "marked", "map_label"], self._redraw)
+
+    def _request(self) -> None:
+        state, sets = self._state, self._state.map_sets(FEWEST_CLUSTERS)
+        others = {
+            title: title for title, other in state.library.items() if other is not state.collection
+        }
+        self._guests.offer({"No other set": ""} | others)
+        self._labels.offer({symbol(name): name for name in sets[0].labels} or {"No labels": ""})
+        settings = (state.map_depth, state.perplexity, state.map_seed, state.shape_only)
+        self._maps.request(_lay_out, sets, *settings)
+
+    def _fail(self, sentence: str) -> None:
+        self._result, self._drawn_label, self._facts.visible = None, None, False
+        self._card.clear(sentence, kind="warning")
+
+    def _show(self, result: tuple[ClusterMap, list[Collection]]) -> None:
+        self._result, (layout, sets) = result, result
+        self._card.retitle(
+            f"Map of “{sets[0].title}”" + "".join(f", with “{s.title}”" for s in sets[1:])
+        )
+        self._fidelity.say(
+            f"{layout.kept:.0%} of each cluster's {layout.neighbours.shape[1]} nearest neighbours "
+            f"stay its nearest on the map; chance would keep {layout.kept_by_chance:.0%}.",
+            f"So few clusters allow a perplexity of {layout.perplexity:.1f} at most."
+            * (layout.perplexity < self._state.perplexity),
+            feature_table(sets[0], self._state.map_depth).gaps_note(),
+        )
+        self._redraw()
+
+    def _picture(self) -> MapPicture:
+        assert self._result
+        (layout, sets), state = self._result, self._state
+        homes = [home for home in sets for _ in range(len(home.cmds))]
+        own = {name: row for row, name in enumerate(layout.names) if homes[row] is state.collection}
+        label = (
+            state.map_label if state.map_label in sets[0].labels else next(iter(sets[0].labels), "")
+        )
+        values = [home.labels.get(label, np.full(len(home.cmds), np.nan)) for home in sets]
+        return MapPicture(
+            layout,
+            lambda row: homes[row].cmds[layout.names[row]],
+            label,
+            np.concatenate(values).astype(np.float64),
+            self._view,
+            own.get(state.cluster),
+            [own[name] for name in state.marked if name in own],
+        )
+
+    def _redraw(self) -> None:
+        if not self._result:
+            return
+        picture = self._picture()
+        if picture.label == self._drawn_label:
+            self._pipe.send(picture)
+        else:  # The colour bar's title is fixed when the plot is built.
+            self._drawn_label, self._pipe = picture.label, hv.streams.Pipe(data=picture)
+            live = hv.DynamicMap(self._draw, streams=[self._pipe])
+            self._card.show_live(
+                holoviews_pane(live),
+                lambda: plot_map(self._picture()).opts(title=self._card.title),
+                lambda: self._picture().to_frame(),
+            )
+        self._describe(picture)
+
+    def _draw(self, data: MapPicture) -> hv.Overlay:
+        figure = plot_map(data).opts(apply_ranges=False, lod={"timeout": ZOOM_PAUSE_MS})
+        return self._card.hooked(figure, self._listen)
+
+    def _describe(self, picture: MapPicture) -> None:
+        layout, marked = picture.map, self._state.marked
+        self._card.caption.say(
+            f"{len(layout.names):,} clusters; {len(picture.arranged[1])} drawn as CMDs, "
+            + ("nudged apart." if picture.nudged else "and more as you zoom in.")
+        )
+        if picture.chosen is not None:
+            rows = layout.neighbours[picture.chosen]
+            near = {f"To {self._state.cluster}": [layout.names[row] for row in rows]}
+            near["Distance"] = layout.distances[picture.chosen]
+            if picture.label:
+                near[symbol(picture.label)] = picture.values[rows]
+            self._neighbours.table(pd.DataFrame(near), digits=2)
+        self._marked.say(f"Marked, here and in Regression: {listed(marked)}." * bool(marked))
+        self._facts.visible, self._unmark.visible = True, bool(marked)
+
+    def _listen(self, plot: Any, _element: Any) -> None:
+        figure = plot.state
+        if figure is self._figure:
+            return
+        self._figure, figure.name = figure, "map"
+        for limits, (start, end) in (
+            (figure.x_range, self._view.x),
+            (figure.y_range, self._view.y),
+        ):
+            limits.update(start=start, end=end, reset_start=WHOLE[0], reset_end=WHOLE[1])
+        figure.add_tools(LassoSelectTool(continuous=False, renderers=figure.renderers[:1]))
+        figure.on_event(Tap, self._tapped)
+        figure.on_event(SelectionGeometry, self._lassoed)
+        figure.on_event(RangesUpdate, lambda e: self._move(x=(e.x0, e.x1), y=(e.y0, e.y1)))
+        figure.on_change("inner_width", lambda attr, old, new: self._move(width=_pixels(new)))
+        figure.on_change("inner_height", lambda attr, old, new: self._move(height=_pixels(new)))
+
+    def _move(self, **changes: Any) -> None:
+        self._view = replace(self._view, **changes)
+        self._moved.trigger()
+
+    def _tapped(self, event: Tap) -> None:
+        if not self._result or (row := self._picture().cluster_at(event.x, event.y)) is None:
+            return
+        layout, sets = self._result
+        home = sets[row >= layout.n_own]
+        if home is not self._state.collection:
+            self._state.open(home)
+        self._state.choose(layout.names[row], tab="CMD")
+
+    def _lassoed(self, event: SelectionGeometry) -> None:
+        if self._result and event.final and event.geometry["type"] == "poly":
+            layout = self._result[0]
+            caught = inside(event.geometry["x"], event.geometry["y"], *self._picture().drawn_at.T)
+            self._state.marked = [layout.names[row] for row in np.flatnonzero(caught)]
+
+    def __panel__(self) -> pn.Row:
+        return wrapping_row(self._card, self._facts)
+
+
+def _pixels(reported: int) -> int:
+    return min(max(reported, 100), 3000)
+
+
+def _lay_out(
+    sets: list[Collection], depth: int, perplexity: int, seed: int, shape_only: bool
+) -> tuple[ClusterMap, list[Collection]]:
+    own, *guests = (feature_table(collection, depth) for collection in sets)
+    return map_clusters(own, perplexity, seed, shape_only, *guests), sets

@@ -1,0 +1,184 @@
+"""The Robustness tab: how far each median moves when the data are spoilt."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import panel as pn
+from panel.viewable import Viewer
+
+from explorer.core.errors import InputError
+from explorer.core.perturb import Perturbation, Perturber
+from explorer.core.robustness import (
+    CURVE_SEEDS,
+    PAPER_CONTAMINATIONS,
+    breakdown_percent,
+    compare,
+    shift_curves,
+)
+from explorer.plots.palette import level_key
+from explorer.plots.robustness import against_clean, shift_curve
+from explorer.plots.robustness_canvas import ComparisonCanvas
+from explorer.plots.style import side_by_side
+from explorer.views.state.jobs import Job, Latest, Settled, quick_pool
+from explorer.views.state.page_state import State
+from explorer.views.state.scene import CHOICES, SLIDERS
+from explorer.views.widgets.card import Card
+from explorer.views.widgets.cluster_controls import cluster_menu, perturbation_controls
+from explorer.views.widgets.parts import Text, column, heading, slider, wrapping_row
+
+_NOW = "Your sliders"
+_CASES = (*(f"{percent}% contamination" for percent in PAPER_CONTAMINATIONS), _NOW)
+_AXES = {"color": "Colour", "mag": "Magnitude"}
+_AXIS_HELP = (
+    "A median on the grey line has not moved. Bars are sampling errors; triangles mark levels "
+    "past their breakdown point."
+)
+_CURVES = {
+    "contamination": ("Contamination", "Dashed lines are the breakdown points."),
+    "reddening": ("Reddening", "Theory, dashed: every median moves by the reddening vector."),
+    "differential": ("Differential reddening", "Theory, dashed: 1.25 σ/√N."),
+    "error": ("Photometric error", "Theory, dashed: 1.25 σ/√N, with one σ for all stars."),
+}
+
+
+class RobustnessView(Viewer):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._tables: dict[str, pd.DataFrame] = {}
+        self._canvases = {
+            axis: {
+                case: ComparisonCanvas(f"{axis}.{case}", case, case == _CASES[0]) for case in _CASES
+            }
+            for axis in _AXES
+        }
+        self._cards = {axis: Card(state, name, _AXIS_HELP, "14rem") for axis, name in _AXES.items()}
+        self._curve_cards = {
+            kind: Card(state, f"{title}: shift by level", help_text, "18rem", basis="28rem")
+            for kind, (title, help_text) in _CURVES.items()
+        }
+        self._problem, self._key, self._levels, self._source = Text(), Text(), Text(), Text()
+        self._fixed = Latest(state.visit, self._show, self._problem.error)
+        self._live = Latest(state.visit, self._show, self._problem.error, quick_pool())
+        self._summary = Settled(state.visit, self._summarise)
+        self._curves_due = Settled(state.visit, self._start_curves, 600)
+        self._curves: Job | None = None
+        self._layout = column(
+            self._problem,
+            *self._cards.values(),
+            self._key,
+            self._source,
+            heading("Level by level, at your sliders"),
+            self._levels,
+            heading("One perturbation at a time"),
+            Text().say(
+                f"Lines are the median over {CURVE_SEEDS} seeds, and bands hold 68% of them. Take "
+                "the contaminants from “The worst case” to see each level give way in turn. The "
+                "formula 1.25 σ/√N assumes that every star stays in its cell; noise moves stars "
+                "between cells, so real shifts are larger."
+            ),
+            wrapping_row(*self._curve_cards.values()),
+        )
+        self.controls = column(
+            cluster_menu(state, "Robustness"),
+            slider(state.param.depth),
+            *perturbation_controls(state),
+            margin=(10, 0),
+        )
+        fixed = dict(zip(_CASES, map(Perturbation, PAPER_CONTAMINATIONS), strict=False))
+        state.follow("Robustness", [*CHOICES, "depth"], partial(self._request, self._fixed, fixed))
+        state.follow("Robustness", [*CHOICES, *SLIDERS], self._request_current)
+        state.follow("Robustness", [*CHOICES, "depth"], self._curves_due.trigger)
+
+    def _request_current(self) -> None:
+        self._request(self._live, {_NOW: self._state.perturbation()})
+
+    def _request(self, lane: Latest, cases: dict[str, Perturbation]) -> None:
+        try:
+            scene = self._state.scene()
+        except InputError as error:
+            self._problem.error(str(error))
+            return
+        self._problem.say()
+        self._source.say(scene.contaminants_note)
+        for axis, card in self._cards.items():
+            card.retitle(f"{_AXES[axis]} medians of {scene.whole.title}")
+        lane.request(_compare_all, scene.perturber, cases, self._state.depth)
+
+    def _show(self, tables: dict[str, pd.DataFrame]) -> None:
+        self._tables |= tables
+        for case in tables:
+            for axis in _AXES:
+                self._canvases[axis][case].draw(self._rows(axis, case))
+        if len(self._tables) < len(_CASES):
+            return
+        for axis, card in self._cards.items():
+            if self._rows(axis, _NOW).empty:
+                card.clear("Magnitude is first split at depth 2.")
+            elif not card.showing:
+                figures = [canvas.figure for canvas in self._canvases[axis].values()]
+                row = pn.Row(*figures, sizing_mode="stretch_both")
+                card.show_live(row, partial(self._still_figure, axis), partial(self._table, axis))
+        self._summary.trigger()
+
+    def _rows(self, axis: str, case: str) -> pd.DataFrame:
+        return self._tables[case][self._tables[case]["axis"] == axis]
+
+    def _still_figure(self, axis: str) -> Any:
+        return side_by_side([against_clean(self._rows(axis, case), case) for case in _CASES], 3)
+
+    def _table(self, axis: str) -> pd.DataFrame:
+        table = pd.concat({case: self._tables[case] for case in _CASES}, names=["case", None])
+        return table[table["axis"] == axis].reset_index("case")
+
+    def _summarise(self) -> None:
+        table = self._tables[_NOW]
+        levels = table.assign(shift=(table["median"] - table["clean"]).abs()).groupby("level")
+        numbers = np.array(list(levels.groups))
+        self._key.key(level_key(numbers))
+        summary = {
+            "Level": numbers,
+            "Splits": levels["axis"].first().map(_AXES),
+            "Stars in each": levels["n_stars"].mean().round().astype(int),
+            "Sampling error (mag)": levels["sampling_error"].median(),
+            "Largest shift (mag)": levels["shift"].max(),
+            "Breakdown point": [f"{percent:.3g}%" for percent in breakdown_percent(numbers)],
+            "Past it": levels["past_breakdown"].any().map({True: "yes", False: "no"}),
+        }
+        self._levels.table(pd.DataFrame(summary), digits=4)
+
+    def _start_curves(self) -> None:
+        if self._curves:
+            self._curves.cancel()
+        for card in self._curve_cards.values():
+            card.clear("Working…", kind="help")
+        try:
+            steps: Iterator[pd.DataFrame] = shift_curves(
+                self._state.scene().perturber, self._state.depth
+            )
+        except InputError as error:
+            self._curves_ended(str(error))
+        else:
+            self._curves = Job(self._state.visit, steps, self._show_curve, self._curves_ended)
+
+    def _show_curve(self, curves: pd.DataFrame) -> None:
+        card = self._curve_cards[curves["kind"].iloc[0]]
+        card.show(shift_curve(curves, legend=False), curves, partial(shift_curve, curves))
+        card.caption.key(level_key(curves["level"]))
+
+    def _curves_ended(self, failure: str | None) -> None:
+        for card in self._curve_cards.values():
+            if not card.showing:
+                card.clear(failure or "These bands have no known extinction coefficients.")
+
+    def __panel__(self) -> pn.Column:
+        return self._layout
+
+
+def _compare_all(
+    perturber: Perturber, cases: dict[str, Perturbation], depth: int
+) -> dict[str, pd.DataFrame]:
+    return {case: compare(perturber, perturbation, depth) for case, perturbation in cases.items()}

@@ -1,0 +1,147 @@
+"""A short Python script that reproduces the numbers on a tab. Users' text goes in through repr."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import panel as pn
+from panel.viewable import Viewer
+
+from explorer.catalogs.sources import Source, Upload, short_name
+from explorer.core.cluster_map import FEWEST_CLUSTERS
+from explorer.core.collection import Collection
+from explorer.views.state.jobs import Settled
+from explorer.views.state.page_state import State
+from explorer.views.state.snapshot import watch_all
+from explorer.views.widgets.parts import Text, button, column
+
+
+class ScriptPanel(Viewer):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state, self._code = state, Text()
+        self._layout = column(
+            Text().say("This gives the numbers on the open tab. Run it beside any uploaded files."),
+            self._code,
+            button("Save script", self._save, ""),
+        )
+        watch_all(state, Settled(state.visit, self._refresh).trigger)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self._code.code(script(self._state))
+
+    def _save(self) -> None:
+        self._state.bridge.save("cmd_explorer_script.py", script(self._state).encode())
+
+    def __panel__(self) -> pn.Column:
+        return self._layout
+
+
+def script(state: State) -> str:
+    write = {"Map": _map, "Regression": _regression, "Stability": _stability, "Data": _features}
+    return "\n".join(["import explorer", "", *write.get(state.tab, _splits)(state), ""])
+
+
+def _splits(state: State) -> list[str]:
+    lines = [_load(state, state.collection), f"cmd = clusters.cmds[{state.cluster!r}]"]
+    if state.regions:
+        lines.append(f"cmd = explorer.apply_regions(cmd, {state.regions!r})")
+    field = f", {_path(state, state.field)!r}" if state.field and state.source == "file" else ""
+    lines += [
+        f"pool, note = explorer.contaminants(cmd, {state.source!r}{field})",
+        f"perturber = explorer.Perturber(cmd, pool, seed={state.seed})",
+        "now = explorer.Perturbation(",
+        *(f"    {name}={value!r}," for name, value in asdict(state.perturbation()).items()),
+        ")",
+    ]
+    cases = "[now]" if state.tab == "CMD" else "[*map(explorer.Perturbation, (1, 5, 10, 20)), now]"
+    return [
+        *lines,
+        f"for case in {cases}:",
+        f"    splits = explorer.compare(perturber, case, depth={state.depth})",
+        "    print(splits.to_csv(index=False))",
+        *(_estimate(state) if state.tab == "CMD" else []),
+    ]
+
+
+def _estimate(state: State) -> list[str]:
+    from explorer.catalogs.model_file import gaia_model  # slow to import
+    from explorer.core.estimate.choice import teachers
+
+    axes = state.collection.entries[state.cluster].axes
+    teacher = next(teachers(axes, [state.collection, *state.library.values()]), None)
+    if teacher is None and not gaia_model().axes.matches(axes):
+        return []
+    lines, train = ["spoilt = perturber.as_cmd(perturber.apply(now))"], None
+    if teacher is not None:
+        train = "clusters" if teacher is state.collection else "labelled"
+        lines += [_load(state, teacher, train)] * (train != "clusters")
+    return [*lines, f"print(explorer.estimate(spoilt, train={train}).to_csv(index=False))"]
+
+
+def _map(state: State) -> list[str]:
+    own, *guests = state.map_sets(FEWEST_CLUSTERS)
+    lines = [_load(state, own), *(_load(state, other, "guests") for other in guests)]
+    placed = f", guests=explorer.feature_table(guests, {state.map_depth})" * len(guests)
+    return [
+        *lines,
+        f"features = explorer.feature_table(clusters, {state.map_depth})",
+        f"layout = explorer.map_clusters(features, perplexity={state.perplexity}, "
+        f"seed={state.map_seed}, shape_only={state.shape_only}{placed})",
+        "for name, (x, y) in zip(layout.names, layout.positions):",
+        "    print(name, x, y)",
+        "print('neighbours kept:', layout.kept)",
+    ]
+
+
+def _regression(state: State) -> list[str]:
+    from explorer.core.estimate.training import quick_folds, usable_targets  # slow to import
+
+    best = [
+        f"for result in explorer.validate_best(clusters, folds={quick_folds(state.collection)}):",
+        "    print('best:', result.target, result.rms, result.coverage)",
+    ]
+    return [
+        _load(state, state.collection),
+        "for label in clusters.labels:",
+        f"    result = explorer.validate(clusters, label, depth={state.model_depth})",
+        "    print(label, result.rms, result.baseline_rms)",
+        *best * bool(usable_targets(state.collection)),
+    ]
+
+
+def _features(state: State) -> list[str]:
+    table = f"explorer.feature_table(clusters, {state.depth}).to_frame()"
+    return [_load(state, state.collection), f"print({table}.to_csv(index=False))"]
+
+
+def _stability(state: State) -> list[str]:
+    chosen, table = state.stability_settings, state.abundances
+    words = ["stability", *([] if table is None else [table.attrs.get("title", "abundances.csv")])]
+    words += ["-k", str(chosen.k), "--method", chosen.method, "--seed", str(chosen.seed)]
+    options = [("--id", chosen.id_column), ("--names", chosen.name_column)]
+    options += [("--feature", name) for name in chosen.features]
+    options += [("--cut", line.strip()) for line in chosen.cuts.splitlines()]
+    words += [f"{flag}={value}" for flag, value in options if value]
+    words += ["--no-controls"] * (not chosen.with_controls)
+    return [f"explorer.main({[*words, '-o', 'stability-results']!r})"]
+
+
+def _load(state: State, collection: Collection, variable: str = "clusters") -> str:
+    origin = collection.origin
+    if origin is None:
+        return f"{variable} = explorer.sample_collection()  # simulated"
+    arguments = [repr([_path(state, source) for source in origin.sources])]
+    if origin.labels:
+        arguments.append(f"labels={_path(state, origin.labels)!r}")
+    if given := origin.options.given():
+        keywords = ", ".join(f"{name}={value!r}" for name, value in given.items())
+        arguments.append(f"options=explorer.ReadOptions({keywords})")
+    return f"{variable} = explorer.open_collection({', '.join(arguments)})"
+
+
+def _path(state: State, source: Source) -> str:
+    """Only the host is shown where the server keeps its files."""
+    if state.on_host and not isinstance(source, Upload) and Path(str(source)).exists():
+        return str(Path(str(source)).resolve())
+    return short_name(source)

@@ -1,0 +1,38 @@
+"""The controls that choose a cluster and perturb it, which several tabs show."""
+
+from functools import partial
+from typing import Any
+
+from explorer.views.state.page_state import State
+from explorer.views.state.settings import PERTURBATIONS
+from explorer.views.widgets.parts import Choice, button, heading, number_input, slider, switch
+
+_SOURCE_LABELS = {
+    "Simulated Milky Way field": "field",
+    "The catalogue's non-members": "nonmembers",
+    "Your field file": "file",
+    "A uniform box": "box",
+    "The worst case": "worst",
+}
+
+
+def cluster_menu(state: State, tab: str) -> Any:
+    menu = Choice(state.param.cluster, state.choose)
+    state.follow(tab, ["collection"], lambda: menu.offer({n: n for n in state.collection.cmds}))
+    return menu.widget
+
+
+def perturbation_controls(state: State) -> list[Any]:
+    source = Choice(state.param.source)
+    source.offer(_SOURCE_LABELS)
+    return [
+        heading("Spoil the data"),
+        slider(state.param.contamination, "%"),
+        slider(state.param.reddening, " mag", digits=2),
+        slider(state.param.differential, " mag", digits=3),
+        slider(state.param.error, " mag", digits=3),
+        button("Reset", partial(state.reset, *PERTURBATIONS), "Put the four sliders back to zero."),
+        switch(state.param.error_grows),
+        source.widget,
+        number_input(state.param.seed),
+    ]

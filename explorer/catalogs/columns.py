@@ -1,6 +1,7 @@
 """Choosing a table's colour, magnitude and membership, from its names and a sample of values."""
 
 import re
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,7 @@ def choose_columns(sample: pd.DataFrame, options: ReadOptions) -> Choice:
         membership=membership if cut else None,
         membership_cut=cut,
         full_membership=full_scale,
-        mag_range=options.mag_range,
+        mag_range=cast("tuple[float, float] | None", options.mag_range),
         magnitudes=frozenset(
             name
             for name in used & {*magnitudes, *columns.band_columns}

@@ -28,7 +28,8 @@ def preview(origin: Origin, file_name: str | None = None) -> pd.DataFrame | None
                             if is_parquet(stream):
                                 table = tidy(read_parquet(stream, n_rows=_ROWS))
                             else:
-                                table = tidy(max(tables_in(stream, origin.options.table), key=len))
+                                number = origin.options.for_file(file).table
+                                table = tidy(max(tables_in(stream, number), key=len))
                     except InputError:
                         continue
                     head = table.head(_ROWS).copy()

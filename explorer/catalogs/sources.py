@@ -77,6 +77,18 @@ def short_name(source: Source, parts: int = 1) -> str:
     return "/".join(path.replace("\\", "/").strip("/").split("/")[-parts:])
 
 
+def parts_named(name: str, source: Source) -> int:
+    """How many of the last parts of the source's path `name` spells; 0 if it names another file.
+
+    What is not on disk has one name only, since a zip may hold both `M3.csv` and `old/M3.csv`.
+    """
+    if isinstance(source, Upload | Zipped):
+        return int(name == source.name)
+    parts, path = Path(name).parts, Path(source).expanduser()
+    spellings = path, Path(os.path.abspath(path))  # noqa: PTH100
+    return len(parts) if any(each.parts[-len(parts) :] == parts for each in spellings) else 0
+
+
 def stem_of(source: Source) -> str:
     """The file's name without its folder and extensions."""
     name = short_name(source)

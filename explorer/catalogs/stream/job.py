@@ -44,6 +44,8 @@ class Job:
 
     def __init__(self, inventory: Inventory, options: ReadOptions) -> None:
         self.inventory, self._options = inventory, options
+        files = (*inventory.stamps, *inventory.packed) if options.files else ()
+        self._by_file = {name_of(file): options.for_file(file) for file in files}
         self.found: list[Found] = []
         self.failures: list[UnreadableError] = []
         self.warnings: list[str] = []
@@ -55,7 +57,7 @@ class Job:
         for file in inventory.stamps:
             try:
                 with reading(file):
-                    part = parquet_part(file, options)
+                    part = parquet_part(file, self._options_of(file))
             except UnreadableError as error:
                 self.failures.append(error)
                 continue
@@ -81,20 +83,31 @@ class Job:
             places = [os.path.abspath(name_of(s)) for s in self.inventory.sources]  # noqa: PTH100
             work.open_folder((places, self._options, measure.key) if measure.key else None)
         parquet, self._parts = self._parts, []
-        for parts in _by_kind(parquet):
+        for parts in self._by_kind(parquet):
             self._read_table(parts, is_parquet=True)
         self._read_plain_csv()
         self._read_whole()
-        for parts in _by_kind(self._parts):
+        for parts in self._by_kind(self._parts):
             self._read_table(parts, is_parquet=False)
         self._warn_of_losses()
         order = self.inventory.order
         self.found.sort(key=lambda found: order(found.file, found.entry.name, self._shared))
 
+    def _options_of(self, file: str) -> ReadOptions:
+        return self._by_file.get(file, self._options)
+
+    def _by_kind(self, parts: Iterable[Part]) -> list[list[Part]]:
+        """The parts that are one table, which they cannot be if they are read differently."""
+        kinds = defaultdict(list)
+        for part in parts:
+            kinds[part.kind, self._options_of(part.file)].append(part)
+        return list(kinds.values())
+
     def _read_plain_csv(self) -> None:
-        stamps = self.inventory.stamps
-        sizes = {f: stamps[f][0] for f in self._whole if not partition_of(f, self._options)}
-        for files, head in alike_files(sizes, self._options, _SMALL_FILES):
+        stamps, general = self.inventory.stamps, replace(self._options, files=())
+        usual = [file for file in self._whole if self._options_of(file) == general]
+        sizes = {file: stamps[file][0] for file in usual if not partition_of(file, general)}
+        for files, head in alike_files(sizes, general, _SMALL_FILES):
             rows_a_byte, columns = len(head) / sizes[files[0]], tuple(head)
             head.attrs["positions"] = columns
             parts = [
@@ -106,7 +119,7 @@ class Job:
 
     def _read_whole(self) -> None:
         read = partial(
-            _read, options=self._options, measure=self._measure, folder=self._work.folder
+            _read, general=self._options, measure=self._measure, folder=self._work.folder
         )
         for file in self.inventory.packed:
             contents = read_files([file], self._options, self._measure, self._work.folder)
@@ -153,7 +166,7 @@ class Job:
             with reading(name):
                 head = head_of(parts, SAMPLE_ROWS)
                 if is_parquet and parts[0].cluster is None:
-                    parts = _with_cluster_column(parts, head, self._options)
+                    parts = _with_cluster_column(parts, head, self._options_of(files[0]))
             if parts[0].cluster_column:
                 self._read_long(name, parts, head)
             else:
@@ -164,6 +177,9 @@ class Job:
                 self._read_table(rest, is_parquet)
             self.failures.append(error)
 
+    def _table(self, parts: list[Part], head: pd.DataFrame) -> LongTable:
+        return LongTable(parts, head, self._options_of(parts[0].file), self._measure, self._work)
+
     def _read_long(self, name: str, parts: list[Part], head: pd.DataFrame) -> None:
         if len(parts) > 1 and parts[0].cluster is None:
             note = "read as one table, since they have the same columns"
@@ -171,7 +187,7 @@ class Job:
         try:
             if not self._work.on_disk:
                 limits.check_shape(sum(sum(part.group_sizes) for part in parts), 1)
-            table = LongTable(parts, head, self._options, self._measure, self._work)
+            table = self._table(parts, head)
             self.found += [Found(name, *cluster) for cluster in table.clusters()]
         except InputError as error:
             # A full disk is no fault of the table's, and must not cost the work done so far.
@@ -192,7 +208,7 @@ class Job:
             return set()
         named = [replace(part, cluster=part.file) for part in parts]
         try:
-            table = LongTable(named, head, self._options, self._measure, self._work)
+            table = self._table(named, head)
             done = {e.name: (e, result) for e, result in table.clusters() if e.n_stars}
         except InputError:
             return set()
@@ -203,7 +219,7 @@ class Job:
     def _warn_of_losses(self) -> None:
         names = {found.entry.name for found in self.found if found.file in self._shared}
         for error in self.failures if names else ():
-            hive = partition_of(error.name, self._options)
+            hive = partition_of(error.name, self._options_of(error.name))
             if self.inventory.is_prose(error) or (hive and hive[1] not in names):
                 continue
             who = hive[1] if hive else "Any cluster of the long table"
@@ -235,10 +251,3 @@ def _bundles(
             bundle = []
     if bundle:
         yield bundle
-
-
-def _by_kind(parts: Iterable[Part]) -> list[list[Part]]:
-    kinds = defaultdict(list)
-    for part in parts:
-        kinds[part.kind].append(part)
-    return list(kinds.values())

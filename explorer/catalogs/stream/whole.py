@@ -38,12 +38,13 @@ class Contents:
 
 
 def read_files(
-    files: Sequence[Source], options: ReadOptions, measure: Measure, folder: Path | None
+    files: Sequence[Source], general: ReadOptions, measure: Measure, folder: Path | None
 ) -> Contents:
     found: list[Found] = []
     parts: list[Part] = []
     failures = []
     for file in files:
+        options = general.for_file(file)
         try:
             with reading(file), opened(file) as stream:
                 hive = partition_of(file, options)

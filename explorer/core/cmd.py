@@ -1,7 +1,7 @@
 """One cluster's colour-magnitude diagram."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,11 +36,20 @@ class Entry:
         return f"{self.name} (simulated)" if self.simulated else self.name
 
 
+class Region(NamedTuple):
+    """An outline on the unperturbed CMD, and whether it keeps or excludes the stars inside."""
+
+    keep: bool
+    colors: tuple[float, ...]
+    mags: tuple[float, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class CMD:
     """A cluster's usable members: finite, equally long float64 arrays.
 
-    `nonmembers` holds the (colour, magnitude) rows that failed the membership cut.
+    `nonmembers` holds the (colour, magnitude) rows that failed the membership cut, and `regions`
+    the outlines that the members were cut by.
     """
 
     name: str
@@ -51,6 +60,7 @@ class CMD:
     nonmembers: Floats | None = None
     simulated: bool = False
     provenance: Provenance = field(default_factory=Provenance)
+    regions: tuple[Region, ...] = ()
 
     @property
     def entry(self) -> Entry:

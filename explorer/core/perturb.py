@@ -4,19 +4,23 @@ Draws are seeded and nested. A stronger setting scales the same noise and keeps 
 contaminants, so a picture moves smoothly as a slider does.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, Mask
 from explorer.core.cmd import CMD
 from explorer.core.errors import InputError
 from explorer.core.memo import remembered
+from explorer.core.regions import kept_by
 
 SOURCES = ("field", "nonmembers", "file", "box", "worst")
 
 _REPEAT_JITTER = 0.02  # mag; keeps a field star that is drawn twice from tying with itself
+_PILE_WIDTH = 0.01  # of the CMD's extent
+_BLOCK, _MOST_BLOCKS = 1 << 15, 16  # of tries at landing in the regions, before draws are repeated
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,8 @@ class Perturber:
     """One seeded set of draws for a CMD, to be applied at any strength.
 
     `contaminants` is an (n, 2) array of field stars' colours and magnitudes, "box" for a uniform
-    box over the CMD, or "worst" to pile them all in its red, faint corner.
+    box over the CMD, or "worst" to pile them all in its red, faint corner. They fall only where
+    the CMD's regions, which move with the reddening, keep stars.
     """
 
     def __init__(self, cmd: CMD, contaminants: Floats | str = "box", seed: int = 0) -> None:
@@ -70,11 +75,11 @@ class Perturber:
         self.cmd, self.contaminants, self.seed = cmd, contaminants, seed
 
     def apply(self, perturbation: Perturbation) -> Stars:
-        n = len(self.cmd)
-        added = self._draw_contaminants(round(n * perturbation.contamination / 100))
+        n, shift = len(self.cmd), self.shift(perturbation.reddening)
+        added = self._draw_contaminants(round(n * perturbation.contamination / 100), shift)
         stars = np.empty((2, n + len(added)))
         stars[:, n:] = added.T
-        members, shift = stars[:, :n], self.shift(perturbation.reddening)
+        members = stars[:, :n]
         np.add(self.cmd.color, shift[0], out=members[0])
         np.add(self.cmd.mag, shift[1], out=members[1])
         if perturbation.differential:
@@ -87,7 +92,7 @@ class Perturber:
 
     def as_cmd(self, stars: Stars) -> CMD:
         """Perturbed stars as a CMD, in which the contaminants pass as members."""
-        return replace(self.cmd, color=stars.color, mag=stars.mag, more_axes={})
+        return replace(self.cmd, color=stars.color, mag=stars.mag, more_axes={}, regions=())
 
     def shift(self, ebv: float) -> Floats:
         """How far that much E(B−V) moves a star in colour and magnitude."""
@@ -131,18 +136,61 @@ class Perturber:
             )
         return in_range[self._rng(2).permutation(len(in_range))]
 
-    def _draw_contaminants(self, count: int) -> Floats:
+    def _allowed(self, stars: Floats, shift: Floats) -> Mask:
+        return kept_by(self.cmd.regions, stars[:, 0] - shift[0], stars[:, 1] - shift[1])
+
+    def _draw_contaminants(self, count: int, shift: Floats) -> Floats:
         if not count:
             return np.empty((0, 2))
-        uniform = self._rng(3).random((count, 2))
         if isinstance(self.contaminants, str):
-            low, high = bounding_box(self.cmd).T
-            if self.contaminants == "worst":
-                low = high - 0.01 * (high - low)
-            return low + uniform * (high - low)
-        field = self._shuffled_field
-        drawn = np.resize(field, (count, 2))
-        repeats = drawn[len(field) :]
-        repeats += _REPEAT_JITTER * (2 * uniform[len(field) :] - 1)
-        np.clip(repeats[:, 1], field[:, 1].min(), field[:, 1].max(), out=repeats[:, 1])
+            blocks = self._uniform_blocks(count, shift)
+        else:
+            field = self._shuffled_field
+            blocks = (field[at : at + _BLOCK] for at in range(0, len(field), _BLOCK))
+        passed: list[Floats] = []
+        for block in blocks:
+            if self.cmd.regions:
+                block = block.compress(self._allowed(block, shift), axis=0)
+            passed.append(block)
+            if sum(map(len, passed)) >= count:
+                return np.concatenate(passed)[:count]
+        return self._repeated(np.concatenate(passed), count, shift)
+
+    def _uniform_blocks(self, count: int, shift: Floats) -> Iterator[Floats]:
+        low, high = bounding_box(self.cmd).T
+        if self.contaminants == "worst":
+            width, high = _PILE_WIDTH * (high - low), self._worst_spot(low, high, shift)
+            low = high - width
+        # With regions the number of tries must not depend on the count, or draws would not nest.
+        rng = self._rng(3)
+        for size in [_BLOCK] * _MOST_BLOCKS if self.cmd.regions else [count]:
+            block = rng.random((size, 2))
+            for axis, start, stop in zip(block.T, low, high, strict=True):
+                axis *= stop - start  # several times quicker than broadcasting over rows of two
+                axis += start
+            yield block
+
+    def _worst_spot(self, low: Floats, high: Floats, shift: Floats) -> Floats:
+        """The reddest, faintest place that the regions allow."""
+        if not self.cmd.regions:
+            return high
+        sides = np.linspace(low, high, round(1 / _PILE_WIDTH) + 1).T
+        spots = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, 2)
+        spots = spots[self._allowed(spots, shift)]
+        if not len(spots):  # the regions are too thin for the grid, or reddened out of the box
+            spots = np.column_stack([self.cmd.color, self.cmd.mag]) + shift
+        return spots[np.argmax(spots @ (high - low)[::-1])]
+
+    def _repeated(self, pool: Floats, count: int, shift: Floats) -> Floats:
+        """A pool that is too small, used again and again."""
+        if not len(pool):
+            raise InputError(
+                f"No contaminant from this source falls where the regions keep stars of "
+                f"{self.cmd.name}; take them from another source, or undo a region."
+            )
+        drawn = np.resize(pool, (count, 2))
+        repeats = drawn[len(pool) :]
+        moved = repeats + _REPEAT_JITTER * (2 * self._rng(3).random((count, 2))[len(pool) :] - 1)
+        np.clip(moved[:, 1], pool[:, 1].min(), pool[:, 1].max(), out=moved[:, 1])
+        np.copyto(repeats, moved, where=self._allowed(moved, shift)[:, None])
         return drawn

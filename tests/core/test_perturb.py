@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.path import Path
 from numpy.testing import assert_allclose, assert_array_equal
 
 from explorer import InputError, quadtree_features
 from explorer.core.bands import Axes
 from explorer.core.perturb import Perturbation, Perturber
 from explorer.core.quadtree import layout
-from explorer.core.regions import apply_regions
+from explorer.core.regions import apply_regions, inside
 from tests.made_up import toy_cmd
 
 CLUSTER = toy_cmd(20_000)
@@ -81,3 +82,52 @@ def test_regions_keep_and_exclude():
     assert kept.mag.max() <= 18
     with pytest.raises(InputError, match="no stars"):
         apply_regions(CLUSTER, [(True, *band), (False, *band)])
+
+
+def box(left, right, bright, faint):
+    return [left, right, right, left], [bright, bright, faint, faint]
+
+
+def contaminants(cmd, source, percent, reddening=0.0):
+    stars = Perturber(cmd, source).apply(Perturbation(percent, reddening))
+    return np.column_stack([stars.color, stars.mag])[len(cmd) :]
+
+
+@given(st.integers(3, 40), st.integers(0, 99))
+def test_inside_agrees_with_matplotlib_even_on_the_outline(n_corners, seed):
+    rng = np.random.default_rng(seed)
+    outline, points = rng.integers(0, 9, (n_corners, 2)), rng.integers(0, 18, (500, 2)) / 2
+    assert_array_equal(inside(*outline.T, *points.T), Path(outline).contains_points(points))
+
+
+@pytest.mark.parametrize("reddening", [0, 0.2])
+@pytest.mark.parametrize("source", [FIELD, "box", "worst"], ids=["field", "box", "worst"])
+def test_contaminants_fall_only_where_the_regions_keep_stars(source, reddening):
+    band, corner = box(0.3, 1.1, 15, 21), box(0.7, 9, 18, 30)
+    cmd = apply_regions(apply_regions(CLUSTER, [(True, *band)]), [(False, *corner)])
+    fewer, more = (contaminants(cmd, source, percent, reddening) for percent in (1, 50))
+    assert len(more) == round(len(cmd) / 2)
+    assert_array_equal(more[: len(fewer)], fewer)
+    clean = more - reddening * np.array([1, 3.1])
+    assert Path(np.transpose(band)).contains_points(clean).all()
+    assert not Path(np.transpose(corner)).contains_points(clean).any()
+
+
+@pytest.mark.parametrize("source", [FIELD, "box", "worst"], ids=["field", "box", "worst"])
+def test_a_region_far_from_every_star_changes_no_draw(source):
+    cmd = apply_regions(CLUSTER, [(False, *box(7, 8, 1, 2))])
+    assert_array_equal(contaminants(cmd, source, 20), contaminants(CLUSTER, source, 20))
+
+
+def test_the_worst_pile_moves_to_the_reddest_faintest_spot_that_is_left():
+    cmd = apply_regions(CLUSTER, [(False, *box(1.1, 9, 20.5, 30))])
+    assert_allclose(contaminants(cmd, "worst", 5).mean(axis=0), [1.1, 22], rtol=0.01)
+
+
+def test_a_source_with_no_star_in_the_kept_area_is_named():
+    cmd = apply_regions(CLUSTER, [(True, *box(0, 2, 15, 21))])
+    with pytest.raises(InputError, match="No contaminant from this source"):
+        contaminants(cmd, np.array([[3.0, 18.0]]), 5)
+    with pytest.raises(InputError, match="No contaminant from this source"):
+        contaminants(cmd, "box", 5, reddening=2)
+    assert contaminants(cmd, "worst", 5, reddening=2)[:, 1].min() > 26

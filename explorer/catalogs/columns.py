@@ -17,10 +17,13 @@ from explorer.core.errors import InputError
 from explorer.core.phrases import listed
 
 SURVEY_CUT, USUAL_CUT = 0.95, 0.5
+OWN_RESULTS = "it holds this program's results, not stars."
 
 
 def choose_columns(sample: pd.DataFrame, options: ReadOptions) -> Choice:
     """Decide how to read a table, given some or all of its rows."""
+    if names.is_results_table(list(sample)):
+        raise InputError(OWN_RESULTS)
     columns = Columns(sample)
     color, mag = columns.diagram(options)
     membership = _membership_column(columns, options)

@@ -95,6 +95,11 @@ def stem_of(source: Source) -> str:
     return re.sub(r"(?i)(\.[a-z][a-z0-9]{0,7})?(\.gz)?$", "", name, count=1) or name
 
 
+def is_called_labels(source: Source) -> bool:
+    """Whether its name makes it the labels of the files beside it."""
+    return "labels" in name_of(source).casefold() and stem_of(source).casefold() == "labels"
+
+
 @contextmanager
 def opened(source: Source) -> Iterator[IO[bytes]]:
     """A seekable stream of the source's bytes, gunzipped if need be."""

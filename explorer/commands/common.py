@@ -10,13 +10,20 @@ import typer
 if TYPE_CHECKING:
     import pandas as pd
 
+    from explorer.storage.writing import Units
+
 PATH_HELP = "One cluster's file, a folder or zip of them, or a long table with a cluster column."
 
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help=PATH_HELP)]
 Depth = Annotated[int, typer.Option(help="Levels of splits; depth d gives 2^d - 1 medians.")]
 Output = Annotated[
     Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Write here, not to standard output: .csv, .tsv, .parquet, .fits, .vot or .ecsv.",
+    ),
 ]
 Labels = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table of cluster names and their labels.")
@@ -29,10 +36,10 @@ def say(*sentences: str) -> None:
         typer.echo(sentence, err=True)
 
 
-def emit(table: pd.DataFrame, output: Path | None = None) -> None:
-    from explorer.storage.writing import csv_text, write_csv
+def emit(table: pd.DataFrame, output: Path | None = None, units: Units | None = None) -> None:
+    from explorer.storage.writing import csv_text, write_table
 
     if output:
-        write_csv(table, output)
+        write_table(table, output, units)
     else:
         typer.echo(csv_text(table), nl=False)

@@ -24,10 +24,12 @@ def run(
         import numpy as np
 
         from explorer.catalogs.stream.measure import Measure
+        from explorer.commands.guard import check_output
         from explorer.core.features import FeatureTable, medians_of_runs
         from explorer.core.quadtree import check_depth
 
     check_depth(depth)
+    check_output(output, paths)
     measure = Measure(partial(medians_of_runs, depth=depth), f"medians to depth {depth}")
     with measured(paths, options, measure, scheduler, work_folder) as outcome:
         table = FeatureTable.of(outcome.entries, np.array(outcome.results))
@@ -37,4 +39,4 @@ def run(
                 f"cluster has {table.n_stars.max()}."
             )
         say(table.gaps_note())
-        emit(table.to_frame(), output)
+        emit(table.to_frame(), output, table.units())

@@ -45,10 +45,12 @@ def run(
     """Estimate each cluster's parameters, with 68% intervals, as CSV."""
     with quick_start():
         from explorer.catalogs.stream.measure import Measure
+        from explorer.commands.guard import check_output
         from explorer.core.estimate import summary
 
     if labels and not train:
         raise InputError("--labels describes the clusters of --train, so give that too.")
+    check_output(output, [*paths, *(train or ()), labels])
     # A fault in the training set or the targets should not wait for a whole survey to be read.
     model, targets = choose_model(train, labels, target, options)
     measure = Measure.of_each(summary.summarise, f"summary {summary.VERSION}")
@@ -56,7 +58,7 @@ def run(
         names = [entry.name for entry in outcome.entries]
         estimates = model.predict(outcome.results, [e.axes for e in outcome.entries], targets)
         say(*estimates.warnings(names, model.axes))
-        emit(estimates.to_frame(names), output)
+        emit(estimates.to_frame(names), output, estimates.units())
 
 
 def choose_model(

@@ -57,6 +57,11 @@ class FeatureTable:
             return ""
         return f"Too few distinct stars to fill every split at depth {self.depth}: {listed(names)}."
 
+    def units(self) -> dict[str, str]:
+        """The units of `to_frame`'s columns. A further axis may hold anything, so it has none."""
+        names, axes = self.layout.names(self.axis_names), self.layout.axis
+        return {name: "mag" for name, axis in zip(names, axes, strict=True) if axis < 2}
+
     def to_frame(self) -> pd.DataFrame:
         table = pd.DataFrame(self.medians, columns=self.layout.names(self.axis_names))
         table.insert(0, "cluster", self.names)

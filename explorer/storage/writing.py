@@ -1,27 +1,130 @@
-"""Writing results: whole files or none, and text that spreadsheets leave as text."""
+"""Writing tables in the format that a file's name promises, and whole or not at all."""
 
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from explorer.runtime.files import whole_file
+from explorer.catalogs.names import unique_names
+from explorer.core.errors import InputError
+from explorer.runtime.files import check_writable, whole_file
+
+Units = Mapping[str, str]
+_Writer = Callable[[pd.DataFrame, Path, Units], None]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def csv_text(table: pd.DataFrame) -> str:
     """The table as CSV, with an apostrophe before any text that a spreadsheet would run."""
-    safe = table.rename(columns=_as_text)
-    for position, dtype in enumerate(safe.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            safe.isetitem(position, safe.iloc[:, position].map(_as_text))
-    return safe.to_csv(index=False, lineterminator="\n", float_format="%.10g")
+    return _delimited(table, ",")
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
+def write_table(table: pd.DataFrame, path: Path, units: Units | None = None) -> None:
+    """Write a table in the format of the path's extension.
+
+    Parameters
+    ----------
+    table : DataFrame
+    path : Path
+        CSV, TSV, Parquet, FITS, VOTable or ECSV. Plain text, or no extension, is CSV.
+    units : mapping, optional
+        Units by column name. CSV and TSV have no place for them.
+
+    Raises
+    ------
+    InputError
+        If the extension is of another format, or the file cannot be written.
+    """
+    write = _writer(path)
     with whole_file(path) as scratch:
-        scratch.write_text(csv_text(table), encoding="utf-8")
+        write(table, scratch, units or {})
+
+
+def check_table_path(path: Path) -> None:
+    """Raise now the InputError that `write_table` would, where it can be foreseen."""
+    check_writable(path)
+    _writer(path)
+
+
+def _writer(path: Path) -> _Writer:
+    extension = re.sub(r"^\.(v?\d+$)?", "", path.suffix.lower())  # in run.2, it is only a number
+    for extensions, write in _WRITERS.items():
+        if extension in extensions:
+            return write
+    usual = ", ".join(f".{extensions[0]}" for extensions in _WRITERS)
+    raise InputError(f"Cannot write {path}: tables are not written as .{extension}; use {usual}.")
+
+
+def _delimited(table: pd.DataFrame, separator: str) -> str:
+    safe = _with_text(table, _as_text)
+    return safe.to_csv(sep=separator, index=False, lineterminator="\n", float_format="%.10g")
+
+
+def _with_text(table: pd.DataFrame, change: Callable[[Any], Any]) -> pd.DataFrame:
+    """A copy with `change` applied to the column names and to every column that is not numeric."""
+    changed = table.rename(columns=change)
+    for position, dtype in enumerate(changed.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            changed.isetitem(position, changed.iloc[:, position].map(change))
+    return changed
 
 
 def _as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def _as_ascii(cell: object) -> object:
+    """Text as FITS allows it: accents go, and any other character is written as its escape."""
+    if not isinstance(cell, str):
+        return cell
+    letters = unicodedata.normalize("NFKD", cell.replace("−", "-"))
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return plain.encode("ascii", "backslashreplace").decode()
+
+
+def _write_text(separator: str, table: pd.DataFrame, path: Path, units: Units) -> None:
+    path.write_text(_delimited(table, separator), encoding="utf-8")
+
+
+def _write_parquet(table: pd.DataFrame, path: Path, units: Units) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    rows = pa.Table.from_pandas(table.set_axis(unique_names(table), axis=1), preserve_index=False)
+    fields = [
+        field.with_metadata({"unit": units[name]}) if units.get(name) else field
+        for name, field in zip(table, rows.schema, strict=True)
+    ]
+    pq.write_table(rows.cast(pa.schema(fields)), path)
+
+
+def _write_astropy(file_format: str, table: pd.DataFrame, path: Path, units: Units) -> None:
+    from astropy.table import Table
+    from astropy.units import UnrecognizedUnit
+    from astropy.utils.exceptions import AstropyWarning
+
+    plain = _with_text(table, _as_ascii) if file_format == "fits" else table
+    rows = Table.from_pandas(plain.set_axis(unique_names(plain), axis=1))
+    for name, column in zip(table, rows.itercols(), strict=True):
+        if units.get(name):  # as spelt, since Astropy would leave dex out of FITS and VOTable
+            column.unit = UnrecognizedUnit(units[name])
+    with warnings.catch_warnings(action="ignore", category=AstropyWarning):
+        rows.write(path, format=file_format)
+
+
+_WRITERS: dict[tuple[str, ...], _Writer] = {
+    ("csv", "", "txt", "text", "dat", "data", "out", "asc", "ascii", "cat", "lis", "tmp"): partial(
+        _write_text, ","
+    ),
+    ("tsv", "tab"): partial(_write_text, "\t"),
+    ("parquet", "parq", "pq"): _write_parquet,
+    ("fits", "fit", "fts"): partial(_write_astropy, "fits"),
+    ("vot", "votable", "xml"): partial(_write_astropy, "votable"),
+    ("ecsv",): partial(_write_astropy, "ascii.ecsv"),
+}

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ import pytest
 
 from explorer.catalogs.collection import read_collection
 from explorer.catalogs.stream import table as long_table
+from explorer.core.errors import InputError
 from explorer.core.features import feature_table
 from tests.surveys import (
     expected_features,
@@ -187,10 +189,15 @@ def test_a_bad_catalogue_fails_the_command_but_a_readme_does_not(cli, tmp_path, 
     assert_features((tmp_path / "out.csv").read_text(), expected_features(rest))
 
 
+def run_until_the_disk_fills(cli, folder):
+    with mock.patch("explorer.commands.features.emit", side_effect=InputError("No space.")):
+        assert cli("features", folder).code == 1
+
+
 @pytest.mark.parametrize("layout", ["cut anywhere", "shuffled", "in every file", "text parts"])
 def test_finished_work_is_not_done_again(cli, tmp_path, monkeypatch, work, layout):
     folder = LAYOUTS[layout](TABLE, tmp_path / "survey")
-    assert cli("features", folder, "-o", tmp_path / "absent" / "out.csv").code == 1
+    run_until_the_disk_fills(cli, folder)
     for task in ("scan", "gather"):
         monkeypatch.setattr(long_table, task, lambda *_, **__: pytest.fail("It was done again."))
     result = cli("features", folder)
@@ -202,7 +209,7 @@ def test_finished_work_is_not_done_again(cli, tmp_path, monkeypatch, work, layou
 def test_kept_work_is_never_stale(cli, tmp_path, work, layout):
     def stop_short():
         LAYOUTS[layout](TABLE, folder)
-        assert cli("features", folder, "-o", tmp_path / "absent" / "out.csv").code == 1
+        run_until_the_disk_fills(cli, folder)
 
     folder = tmp_path / "survey"
     stop_short()

@@ -9,12 +9,14 @@ from stat import S_ISREG
 
 from explorer.catalogs import archives
 from explorer.catalogs.clusters import name_order
+from explorer.catalogs.columns import OWN_RESULTS
 from explorer.catalogs.sources import (
     Source,
     UnreadableError,
     Upload,
     Zipped,
     files_in,
+    is_called_labels,
     name_of,
     opened,
     reading,
@@ -95,7 +97,7 @@ class Inventory:
         self.stamps[name] = stamp
 
     def _takes_as_labels(self, file: Source) -> bool:
-        is_called_so = "labels" in name_of(file).casefold() and stem_of(file).casefold() == "labels"
+        is_called_so = is_called_labels(file)
         if self.labels is None and is_called_so:
             if isinstance(file, Zipped):  # the zip will be closed by the time it is needed
                 with reading(file), opened(file) as stream:
@@ -132,5 +134,6 @@ class Inventory:
         return (place, *name_order(cluster)) if by_name else (place,)
 
     def is_prose(self, error: UnreadableError) -> bool:
-        """Whether a file that was only found, and is no table, never pretended to be one."""
-        return not self.was_named(error.name) and bool(_PROSE.fullmatch(short_name(error.name)))
+        """Whether a file that was only found, and is no catalogue, never pretended to be one."""
+        is_other = error.cause == OWN_RESULTS or _PROSE.fullmatch(short_name(error.name))
+        return not self.was_named(error.name) and bool(is_other)

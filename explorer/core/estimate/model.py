@@ -13,7 +13,7 @@ from explorer.core.arrays import Floats, Ints, Mask
 from explorer.core.bands import Axes
 from explorer.core.errors import InputError
 from explorer.core.estimate.summary import LOG_COUNT, position_and_shape
-from explorer.core.labels import lowest
+from explorer.core.labels import lowest, unit
 from explorer.core.phrases import listed
 
 COVERAGE = 0.6827
@@ -38,6 +38,10 @@ class Estimates:
     def first(self) -> dict[str, float]:
         """The first cluster's values, by target."""
         return dict(zip(self.targets, self.values[0].tolist(), strict=True))
+
+    def units(self) -> dict[str, str]:
+        """The units of `to_frame`'s columns; blank where a label's is not known."""
+        return {name + end: unit(name) for name in self.targets for end in ("", "_lo", "_hi")}
 
     def to_frame(self, names: Sequence[str]) -> pd.DataFrame:
         columns: list[tuple[str, object]] = [("cluster", list(names))]

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from explorer.commands.common import say
 from explorer.commands.streaming import Scheduler, executor, progress_bar
+from explorer.core.errors import InputError
 
 if TYPE_CHECKING:
     from explorer.core.stability.results import Progress, Results
@@ -51,16 +52,17 @@ def run(
     from explorer.catalogs.abundances import stars_from
     from explorer.catalogs.samples import sample_abundances
     from explorer.catalogs.tables import read_table
+    from explorer.commands.guard import protect
     from explorer.core.stability import choose_k as choosing
     from explorer.core.stability.design import Options
     from explorer.core.stability.lab import Lab
     from explorer.core.stability.study import run_study
     from explorer.core.stability.summary import findings
     from explorer.core.stability.tasks import Crew
-    from explorer.plots.stability_scores import figure_files
-    from explorer.storage.stability_folder import check_destination, write_results
+    from explorer.storage.stability_folder import check_destination, files_at_stake, write_results
 
     options = Options(k, method) if controls else Options(k, method, controls=0)
+    protect([path], files_at_stake(output))
     table = read_table(path) if path else sample_abundances()
     source = path.name if path else "the simulated APOGEE-like sample"
     lab = Lab(stars_from(table, source, id_column, names, feature or (), cut or ()), seed)
@@ -69,11 +71,20 @@ def run(
     check_destination(output)
     with executor(scheduler, workers) as pool:
         results = _follow(run_study(lab, options, Crew(pool)))
+        write_results(results, output, {})  # at once, so that no later failure can lose them
         if choose_k:
             results = _follow(choosing.choose_k(lab, results, Crew(pool)))
+            write_results(results, output, {})
 
-    write_results(results, output, figure_files(results, figures))
-    say(*results.notes[len(lab.notes) :], *findings(results), f"Results are in {output}.")
+    say(*results.notes[len(lab.notes) :], *findings(results))
+    try:
+        from explorer.plots.stability_scores import figure_files
+
+        write_results(results, output, figure_files(results, figures))
+    except Exception as error:
+        cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
+        raise InputError(f"The tables are in {output}, but no figures ({cause}).") from error
+    say(f"Results are in {output}.")
 
 
 def _follow(steps: "Iterator[Progress]") -> "Results":

@@ -3,20 +3,23 @@
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path, PurePath
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from explorer.catalogs.sources import Source, Upload, files_in, name_of, opened, reading
 from explorer.core.errors import InputError
+from explorer.core.phrases import listed
 from explorer.core.stability.design import METHODS, Cut, Design, Options
 from explorer.core.stability.results import TABLES, Results, table
-from explorer.runtime.files import whole_file
+from explorer.runtime.files import check_writable, real_path, whole_file
 from explorer.storage.writing import csv_text
 
 FORMAT, VERSION = "cmd-explorer stability", 1
@@ -29,6 +32,7 @@ _PER_STAR = {"abundances": float, "runs": int, "sweep_labels": int}
 def write_results(results: Results, folder: Path, figures: Mapping[str, bytes]) -> None:
     """Every file is written in full beside its place before any takes it."""
     check_destination(folder)
+    folder = real_path(folder)
     files = _files(results, figures)
     stale = [name for name in _earlier_figures(folder) if name not in files]
     with ExitStack() as stack:
@@ -40,13 +44,21 @@ def write_results(results: Results, folder: Path, figures: Mapping[str, bytes]) 
 
 def check_destination(folder: Path) -> None:
     """Make the folder. Earlier results in it may be replaced, but nobody else's files."""
+    home = real_path(folder)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        home.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-    ours = [folder / name for name in (SETTINGS, *_TABLE_FILES)] + list(folder.glob("figure_*"))
-    if (clashes := [path for path in ours if path.exists()]) and not is_results(folder):
+    if (clashes := files_at_stake(folder)) and not is_results(home):
         raise InputError(f"{clashes[0]} is not from a stability run; choose another folder.")
+    for name in (SETTINGS, *_TABLE_FILES, *_earlier_figures(home)):
+        check_writable(folder / name)
+
+
+def files_at_stake(folder: Path) -> list[Path]:
+    """The files there whose names results could take."""
+    patterns = SETTINGS, *_TABLE_FILES, "figure_*"
+    return [folder / path.name for name in patterns for path in real_path(folder).glob(name)]
 
 
 def results_zip(results: Results) -> bytes:
@@ -67,7 +79,10 @@ def is_results(source: Source) -> bool:
 
 
 def read_results(source: Source) -> Results:
-    """Open a results folder, or a zip of one."""
+    """Open a results folder, or a zip of one.
+
+    Rows may be in any order. Tables that have lost rows, or that disagree, raise InputError.
+    """
     with reading(source), files_in(source) as files:
         named = _by_name(source, files)
         saved = _settings(named)
@@ -81,6 +96,7 @@ def read_results(source: Source) -> Results:
             id_column=saved["id_column"],
             name_column=saved["name_column"],
         )
+        tables = _joined({name: _table(named, name) for name in TABLES}, design)
         results = Results(
             design,
             Options(int(saved["k"]), saved["method"], int(saved["controls"])),
@@ -89,10 +105,10 @@ def read_results(source: Source) -> Results:
             simulated=bool(saved["simulated"]),
             notes=tuple(map(str, saved["notes"])),
             complete=bool(saved["complete"]),
-            **{name: _table(named, name) for name in TABLES},
+            **tables,
         )
-        if not _is_consistent(results):
-            raise InputError("its tables do not agree with one another.")
+        _check_shapes(tables, saved.get("shapes", {}))  # which early folders lack
+        _check_agreement(results)
         return results
 
 
@@ -112,23 +128,28 @@ def _files(results: Results, figures: Mapping[str, bytes]) -> dict[str, bytes]:
         "feature_sets": design.feature_sets,
         "cuts": [str(cut) for cut in design.cuts],
         "notes": results.notes,
+        "shapes": {name: getattr(results, name).shape for name in TABLES},
         "figures": [f"figure_{name}" for name in figures],
     }
     files = {f"figure_{name}": content for name, content in figures.items()}
     for name in TABLES:
         saved = getattr(results, name)
         if name in _PER_STAR:
-            saved = pd.concat([results.labels["id"], saved], axis=1)
+            saved = saved.copy()
+            saved.insert(0, "id", results.labels["id"], allow_duplicates=True)
         files[f"{name}.csv"] = csv_text(saved).encode()
     # Last in, so first out of the stack: a folder is known as ours before any table lands in it.
-    return files | {SETTINGS: json.dumps(settings, indent=2, ensure_ascii=False).encode() + b"\n"}
+    text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
+    return files | {
+        SETTINGS: text.encode(errors="backslashreplace")
+    }  # a file name may not be UTF-8
 
 
 def _earlier_figures(folder: Path) -> list[str]:
     if not (folder / SETTINGS).exists():
         return []
-    listed = _settings({SETTINGS: folder / SETTINGS}).get("figures", [])
-    return [path.name for path in folder.glob("figure_*") if path.name in listed]
+    ours = _settings({SETTINGS: folder / SETTINGS}).get("figures", [])
+    return [path.name for path in folder.glob("figure_*") if path.name in ours]
 
 
 def _by_name(source: Source, files: list[Source] | None) -> dict[str, Source]:
@@ -152,22 +173,26 @@ def _settings(files: Mapping[str, Source]) -> dict:
 
 
 def _table(files: Mapping[str, Source], name: str) -> pd.DataFrame:
+    """A table in its file's order. One with a row for each star is indexed by ID."""
     if f"{name}.csv" not in files:
         raise InputError(f"{name}.csv is missing from it.")
-    with opened(files[f"{name}.csv"]) as stream:
-        lines = pd.read_csv(stream, dtype=str, keep_default_na=False, header=None)
-    lines = lines.iloc[:, 1:] if name in _PER_STAR else lines  # the IDs are those in labels.csv
-    cells = (
-        lines[1:]
-        .set_axis(_typed(lines.iloc[0].astype(str), str).tolist(), axis=1)
-        .reset_index(drop=True)
-    )
-    if missing := [column for column in TABLES[name] if column not in cells]:
-        raise InputError(f"its {name}.csv has no column {missing[0]}.")
-    if cells.empty:
-        return table(name)
-    kinds = dict.fromkeys(cells, _PER_STAR.get(name, float)) | TABLES[name]
-    return pd.DataFrame({column: _typed(cells[column], kind) for column, kind in kinds.items()})
+    try:
+        with opened(files[f"{name}.csv"]) as stream:
+            lines = pd.read_csv(stream, dtype=str, keep_default_na=False, header=None)
+        header = _typed(lines.iloc[0].astype(str), str).tolist()
+        cells = lines[1:].set_axis(header, axis=1).reset_index(drop=True)
+        needed = ["id"] if name in _PER_STAR else TABLES[name]
+        if missing := [column for column in needed if column not in header]:
+            raise InputError(f"it has no column {missing[0]}.")
+        if name in _PER_STAR:
+            at = header.index("id")  # the first, as a feature may have the same name
+            ids = _typed(cells.iloc[:, at], str)
+            cells = cells.iloc[:, np.arange(len(header)) != at].set_axis(ids)
+        kinds = dict.fromkeys(cells, _PER_STAR.get(name, float)) | TABLES[name]
+        return pd.DataFrame({column: _typed(cells[column], kind) for column, kind in kinds.items()})
+    except ValueError as error:
+        cause = " ".join(str(error).split())[:160].rstrip(".")
+        raise InputError(f"its {name}.csv is damaged ({cause}).") from error
 
 
 def _typed(cells: pd.Series, kind: type) -> pd.Series:
@@ -176,21 +201,87 @@ def _typed(cells: pd.Series, kind: type) -> pd.Series:
     return cells.str.lower() == "true" if kind is bool else cells.replace("", "nan").astype(kind)
 
 
-def _is_consistent(results: Results) -> bool:
-    n, k = len(results.labels), results.options.k
+def _joined(tables: dict[str, pd.DataFrame], design: Design) -> dict[str, pd.DataFrame]:
+    """The tables in a study's own order, wherever a row's position has a meaning.
+
+    The other tables are only ever looked up by their columns.
+    """
+    labels = tables["labels"].sort_values("id")
+    ids, joined = list(labels["id"].unique()), {"labels": labels}
+    _require_rows("labels", list(labels["id"]), ids, "")
+    for name in _PER_STAR:
+        if tables[name].columns.empty:  # its stage has not run, or there are no cuts
+            joined[name] = table(name)
+        else:
+            _require_rows(name, list(tables[name].index), ids, "labels.csv")
+            joined[name] = tables[name].loc[ids]
+    _require_rows(
+        "clusters", list(tables["clusters"]["cluster"]), list(labels["cluster"]), "labels.csv"
+    )
+    points = [cut.at(value) for cut in design.cuts for value in cut.grid] if ids else []
+    _require_rows("sweep", list(tables["sweep"]["cut"]), points, SETTINGS)
+    methods = list(METHODS)
+    if unknown := set(tables["choose_k"]["method"]) - set(methods):
+        raise InputError(f"its choose_k.csv has the unknown method {listed(unknown, 1)}.")
+    joined |= {
+        "clusters": tables["clusters"].sort_values("cluster"),
+        "held_out": tables["held_out"].sort_values("id"),
+        "sweep": tables["sweep"].sort_values("cut", key=lambda cuts: cuts.map(points.index)),
+        "choose_k": tables["choose_k"]
+        .sort_values("k")
+        .sort_values("method", key=lambda names: names.map(methods.index), kind="stable"),
+    }
+    return {name: rows.reset_index(drop=True) for name, rows in (tables | joined).items()}
+
+
+def _require_rows(name: str, keys: Sequence[Any], wanted: Sequence[Any], other: str) -> None:
+    """Refuse unless the table has one row for each key that the `other` file has, and no more."""
+    faults = {
+        "has more than one row for {}": [key for key, n in Counter(keys).items() if n > 1],
+        f"has no row for {{}} of {other}": set(wanted) - set(keys),
+        f"has {{}}, unlike {other}": set(keys) - set(wanted),
+    }
+    for fault, found in faults.items():
+        if found:
+            raise InputError(f"its {name}.csv {fault.format(listed(sorted(found), 3))}.")
+
+
+def _check_shapes(tables: Mapping[str, pd.DataFrame], shapes: Mapping[str, list[int]]) -> None:
+    for name, (n_rows, n_columns) in shapes.items():
+        if len(tables[name]) != n_rows:
+            raise InputError(
+                f"its {name}.csv has {len(tables[name]):,} rows, but was saved with {n_rows:,}."
+            )
+        if tables[name].shape[1] < n_columns:
+            raise InputError(f"its {name}.csv has lost a column since it was saved.")
+
+
+def _check_agreement(results: Results) -> None:
+    labels, k, forest = results.labels, results.options.k, ["imputation", "features"]
     numbers = [
-        results.labels["cluster"],
+        labels["cluster"],
         results.runs,
         results.sweep_labels,
         results.confusion[["test_cluster", "predicted_cluster"]],
     ]
-    return (
-        len(results.runs) == len(results.abundances) == n
-        and len(results.sweep_labels) in (0, n)
-        and (n == 0 or k <= n)
-        and sorted(results.labels["heat_map_position"]) == list(range(n))
-        and all(np.all((part >= 0) & (part <= k), axis=None) for part in numbers)
-        and set(results.labels["cluster"]) == set(results.clusters["cluster"])
-        and set(results.sweep["parameter"]) <= {cut.column for cut in results.design.cuts}
-        and set(results.choose_k["method"]) <= set(METHODS)
-    )
+    sizes = labels.groupby("cluster").size()
+    predicted = results.confusion.groupby(forest)["n_stars"].sum()
+    forests = results.generalizability[forest].itertuples(index=False, name=None)
+    agreements = {
+        "labels.csv and clusters.csv": list(sizes) == list(results.clusters["n_stars"]),
+        "labels.csv and runs.csv": len(labels) == len(results.runs),
+        "labels.csv and abundances.csv": len(labels) == len(results.abundances),
+        "sweep.csv and sweep_labels.csv": set(results.sweep_labels)
+        == set(results.sweep.dropna(subset="n_changed")["cut"]),
+        "confusion.csv and generalizability.csv": sorted(predicted.index) == sorted(forests),
+        "confusion.csv and held_out.csv": set(predicted) | {0} == {len(results.held_out), 0},
+        "stars and their heat map positions": sorted(labels["heat_map_position"])
+        == list(range(len(labels))),
+        "sweep.csv and settings.json": set(results.sweep["parameter"])
+        <= {cut.column for cut in results.design.cuts},
+        "cluster numbers and k": (labels.empty or k <= len(labels))
+        and all(np.all((part >= 0) & (part <= k), axis=None) for part in numbers),
+    }
+    for parts, agree in agreements.items():
+        if not agree:
+            raise InputError(f"its {parts} do not agree.")

@@ -42,3 +42,24 @@ def test_bad_input_ends_with_a_sentence_and_writes_nothing(table, tmp_path, cli,
     assert printed.code == 1
     assert cause in printed.err.splitlines()[-1]
     assert not (tmp_path / "results").exists()
+
+
+def test_a_real_table_with_no_cut_columns_is_saved(cli, real_data, tmp_path):
+    result = cli("stability", real_data / "faults" / "no_cut_columns.csv", "-k", 3, "-o", tmp_path)
+    assert result.code == 0
+    saved = read_results(tmp_path)
+    assert (len(saved.labels), len(saved.held_out), len(saved.sweep)) == (120, 30, 0)
+
+
+def test_tables_outlive_the_figures_and_are_never_replaced_while_they_are_the_input(
+    table, tmp_path, cli, monkeypatch
+):
+    monkeypatch.setattr("explorer.plots.stability_scores.figure_files", lambda *_: 1 / 0)
+    result = cli("stability", table, "-k", 3, "--cut", "none", "-o", tmp_path)
+    assert result.code == 1
+    assert result.err.endswith("but no figures (division by zero).\n")
+    assert read_results(tmp_path).complete
+    result = cli("stability", tmp_path / "abundances.csv", "-k", 3, "-o", tmp_path)
+    (sentence,) = result.err.splitlines()
+    assert "it is the input" in sentence
+    assert len(read_results(tmp_path).labels) == 96

@@ -1,4 +1,5 @@
 import json
+import random
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -8,9 +9,12 @@ import pytest
 
 from explorer.catalogs.sources import Upload
 from explorer.core.errors import InputError
+from explorer.core.stability.choose_k import choose_k
+from explorer.core.stability.design import Options
 from explorer.core.stability.results import TABLES
+from explorer.core.stability.study import blank_results, run_study
 from explorer.storage.stability_folder import is_results, read_results, results_zip, write_results
-from tests.planted import planted, study
+from tests.planted import finish, lab_of, planted
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +22,18 @@ def results():
     table = planted(120).rename(columns={"FE_H": "=x", "MG_FE": "id", "NOISE": "+noise"})
     table["APOGEE_ID"] = [f"{i:04}" for i in range(len(table))]
     table["GC_NAME"] = table["GC_NAME"].map({"group 0": "=1+1", "group 1": "NA"})
-    return study(table, controls=2, features=["=x", "id"], cuts=["+noise > 0.1 : 0.3, 2"])
+    lab = lab_of(table, features=["=x", "id"], cuts=["+noise > 0.1 : 0.3, 2"])
+    return finish(choose_k(lab, finish(run_study(lab, Options(3, controls=2))), largest_k=3))
+
+
+def assert_same(again, results):
+    for name, value in vars(results).items():
+        if name in TABLES:
+            pd.testing.assert_frame_equal(
+                getattr(again, name), value, check_column_type=bool(value.size), rtol=1e-9
+            )
+        else:
+            assert getattr(again, name) == value
 
 
 def contents(folder):
@@ -32,11 +47,67 @@ def test_a_folder_and_its_zips_give_back_what_was_saved(results, tmp_path):
     assert ",'=1+1," in (folder / "labels.csv").read_text()
     for source in (folder, zipped, Upload("a.zip", results_zip(results))):
         assert is_results(source)
-        again = read_results(source)
-        assert (again.design, again.options) == (results.design, results.options)
-        assert (again.notes, again.complete) == (results.notes, True)
-        for name in TABLES:
-            pd.testing.assert_frame_equal(getattr(again, name), getattr(results, name))
+        assert_same(read_results(source), results)
+
+
+@pytest.mark.parametrize(
+    ("n_stars", "cuts"),
+    [(120, ["none"]), (30, ["NOISE > 0.01"]), (120, ["NOISE > 0.1 : 0, 0.3, 2"])],
+    ids=["no cuts", "none held out", "swept"],
+)
+def test_results_can_be_saved_at_every_step(n_stars, cuts):
+    lab, options = lab_of(planted(n_stars), cuts=cuts), Options(3, controls=2)
+    steps = [*run_study(lab, options), *choose_k(lab, blank_results(lab, options), largest_k=3)]
+    for results in dict.fromkeys(step.results for step in steps):
+        assert_same(read_results(Upload("a.zip", results_zip(results))), results)
+
+
+@pytest.fixture(params=[True, False], ids=["with shapes", "without"])
+def folder(request, results, tmp_path):
+    """Saved results. The first release did not record its tables' shapes."""
+    write_results(results, tmp_path, {})
+    if not request.param:
+        settings = json.loads((tmp_path / "settings.json").read_text())
+        del settings["shapes"]
+        (tmp_path / "settings.json").write_text(json.dumps(settings))
+    return tmp_path
+
+
+def edit_rows(path, change):
+    header, *rows = path.read_text().splitlines()
+    path.write_text("\n".join([header, *change(rows)]))
+
+
+def test_tables_may_be_sorted_any_way(results, folder):
+    rng = random.Random(0)
+    for name in TABLES.keys() - {"controls", "confusion", "generalizability"}:  # never by position
+        edit_rows(folder / f"{name}.csv", lambda rows: rng.sample(rows, len(rows)))
+    assert_same(read_results(folder), results)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda rows: rows[:-1], lambda rows: [], lambda rows: [*rows, rows[0]]],
+    ids=["shortened", "emptied", "repeated"],
+)
+def test_a_table_with_other_rows_is_named(folder, change):
+    has_shapes = "shapes" in (folder / "settings.json").read_text()
+    for name in TABLES.keys() - (set() if has_shapes else {"controls", "choose_k", "confusion"}):
+        path = folder / f"{name}.csv"
+        before = path.read_bytes()
+        edit_rows(path, change)
+        with pytest.raises(InputError, match=rf"{name}\.csv"):
+            read_results(folder)
+        path.write_bytes(before)
+
+
+def test_read_only_results_are_never_replaced(results, tmp_path):
+    write_results(results, tmp_path, {"stars.png": b"old"})
+    (tmp_path / "figure_stars.png").chmod(0o444)
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match="read-only"):
+        write_results(replace(results, seed=9), tmp_path, {})
+    assert contents(tmp_path) == before
 
 
 def test_an_interrupted_write_leaves_the_earlier_results_untouched(results, tmp_path, monkeypatch):
@@ -79,7 +150,9 @@ def test_someone_elses_labels_are_never_replaced(results, tmp_path):
             "version 2",
         ),
         ("settings.json", "{}", "no settings.json from a stability run"),
-        ("runs.csv", "id,run\na,1\n", "do not agree"),
+        ("runs.csv", "id,run\na,1\n", "runs.csv has no row for"),
+        ("runs.csv", "run\n1\n", "no column id"),
+        ("runs.csv", "id,run\na,one\n", "runs.csv is damaged"),
         ("sweep.csv", "value\n1\n", "no column parameter"),
     ],
 )

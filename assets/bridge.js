@@ -10,17 +10,8 @@ const LARGE_TYPE = {
 
 // What the server asks of the browser itself. Each action is named after the property that drives it.
 const ACTIONS = {
-  download(model) {
-    const { name, base64 } = model.download
-    if (!name) return
-    const bytes = atob(base64)
-    const content = new Uint8Array(bytes.length).map((_, i) => bytes.charCodeAt(i))
-    const link = document.createElement("a")
-    link.href = URL.createObjectURL(new Blob([content]))
-    link.download = name
-    link.click()
-    setTimeout(() => URL.revokeObjectURL(link.href), 60000)
-    model.download = {}
+  cookie(model) {
+    if (model.cookie) document.cookie = model.cookie
   },
   query(model) {
     if (model.query) history.replaceState(null, "", `${location.pathname}?${model.query}`)
@@ -35,9 +26,26 @@ const ACTIONS = {
   },
 }
 
+// A file comes as pieces, and then its name.
+function receiveFiles(model) {
+  let pieces = []
+  model.on("msg:custom", ({ piece, name }) => {
+    if (piece) pieces.push(Uint8Array.from(atob(piece), letter => letter.charCodeAt(0)))
+    if (!name) return
+    const link = document.createElement("a")
+    link.href = URL.createObjectURL(new Blob(pieces))
+    link.download = name
+    link.click()
+    setTimeout(() => URL.revokeObjectURL(link.href), 60000)
+    pieces = []
+  })
+}
+
 export function render({ model, view }) {
   for (const [property, act] of Object.entries(ACTIONS)) {
     model.on(property, () => act(model, view))
     act(model, view)
   }
+  receiveFiles(model)
+  window.connection.ping = () => model.send_msg({})
 }

@@ -1,5 +1,5 @@
 """What `panel serve explorer/app.py` runs."""
 
-from explorer.views.shell.session import new_page
+from explorer.views.shell.session import ungated_page
 
-new_page().servable()
+ungated_page().servable()

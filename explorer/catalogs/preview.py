@@ -6,7 +6,16 @@ from explorer.catalogs import archives
 from explorer.catalogs.cells import tidy
 from explorer.catalogs.collection import Origin
 from explorer.catalogs.parquet import is_parquet, read_parquet
-from explorer.catalogs.sources import files_in, name_of, opened, reading, short_name
+from explorer.catalogs.sources import (
+    Source,
+    Upload,
+    Zipped,
+    files_in,
+    name_of,
+    opened,
+    reading,
+    short_name,
+)
 from explorer.catalogs.tables import tables_in
 from explorer.core.errors import InputError
 
@@ -38,3 +47,21 @@ def preview(origin: Origin, file_name: str | None = None) -> pd.DataFrame | None
         except InputError:
             continue
     return None
+
+
+def file_names(origin: Origin, most: int, wanted: str | None = None) -> dict[str, str]:
+    """The first files and the `wanted` one: each one's key in `ReadOptions.files`, and its name."""
+    found: list[Source] = []
+    for source in origin.sources:
+        survey = archives.locate(source)
+        source = survey.path if survey else source
+        try:
+            with reading(source), files_in(source) as files:
+                found += files or [source]
+        except InputError:
+            found.append(source)
+    listed = found[:most] + [file for file in found[most:] if name_of(file) == wanted]
+    return {
+        name_of(file) if isinstance(file, Upload | Zipped) else short_name(file, 2): name_of(file)
+        for file in listed
+    }

@@ -38,9 +38,10 @@ def run(
 ) -> None:
     """Open the dashboard, on your own files or on the simulated samples."""
     from explorer.catalogs.collection import open_collection
-    from explorer.catalogs.lessons import read_lessons
+    from explorer.catalogs.lessons import BUNDLED_LESSONS, read_lessons
     from explorer.catalogs.samples import sample_collection
     from explorer.commands.streaming import progress_bar
+    from explorer.storage.served import Served
     from explorer.storage.stability_folder import is_results, read_results
     from explorer.views.shell.server import serve
     from explorer.views.state.page_state import Launch
@@ -58,7 +59,7 @@ def run(
             collections.insert(0, open_collection(catalogues, labels, options, progress))
         report(collections[0])
     stability = read_results(results[0]) if results else None
-    launch = Launch(collections, stability, share, read_lessons(lessons) if lessons else [])
+    launch = Launch(Served(collections, stability), share, read_lessons(lessons or BUNDLED_LESSONS))
     serve(launch, port, not no_browser, password)
 
 

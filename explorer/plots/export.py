@@ -1,6 +1,7 @@
 """Any of our figures as a PNG, SVG or PDF, drawn by Matplotlib with no browser."""
 
 import io
+from textwrap import fill
 from typing import Any
 
 import holoviews as hv
@@ -45,12 +46,15 @@ _POINTS_PER_PIXEL = 0.6
 _PRINT: Any = {"font.size": 10, "pdf.fonttype": 42, "svg.fonttype": "none", "grid.alpha": 0.3}
 
 
-def figure_bytes(figure: Any, file_format: str) -> bytes:
+def figure_bytes(figure: Any, file_format: str, title: str = "") -> bytes:
     """The figure in one of `FORMATS`: 300 dpi for PNG, editable text in SVG and PDF."""
     for part in figure.traverse():
         part.opts(backend="matplotlib", **_matplotlib_options(part))
     with mpl.rc_context(_PRINT):
         drawn = hv.render(figure, backend="matplotlib")
+        if title and not any(title in axes.get_title() for axes in drawn.axes):
+            top = drawn.get_tightbbox().y1 / drawn.get_figheight()
+            drawn.text(0.5, top + 0.01, fill(title, 70), ha="center", va="bottom", size="large")
         for text in drawn.findobj(Text):  # A dollar sign in a user's name is not mathematics.
             text.set_parse_math(not text.get_text() or r"\mathdefault" in text.get_text())
         buffer = io.BytesIO()

@@ -14,7 +14,8 @@ from explorer.core.labels import symbol
 from explorer.core.memo import remembered
 from explorer.views.state.jobs import Job, Latest
 from explorer.views.state.page_state import State
-from explorer.views.widgets.parts import Text, column, heading
+from explorer.views.widgets.layout import column
+from explorer.views.widgets.text import Text, heading
 
 if TYPE_CHECKING:
     from explorer.core.estimate.choice import Source
@@ -51,6 +52,7 @@ class EstimatePanel(Viewer):
         asked = (state.cluster, state.collection, *others)
         if asked != self._asked:
             self._asked, self._source, self._isochrone = asked, None, {}
+            self._readings.drop()
             self._table.say()
             self._mark.say()
             self._about.say("Preparing the model…")

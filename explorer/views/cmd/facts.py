@@ -12,7 +12,10 @@ from explorer.storage.writing import csv_text
 from explorer.views.cmd.estimate import EstimatePanel
 from explorer.views.cmd.panel import CmdPanel
 from explorer.views.state.page_state import State
-from explorer.views.widgets.parts import Text, button, column, heading
+from explorer.views.widgets.card import file_stem
+from explorer.views.widgets.controls import button
+from explorer.views.widgets.layout import column
+from explorer.views.widgets.text import Text, heading
 
 _LISTED_LEVELS = 3
 _LISTED_STARS = 6
@@ -91,11 +94,22 @@ class CmdFacts(Viewer):
         stars, tree = self._panel.frame.stars, self._panel.frame.tree
         rows = tree.in_cell(self._panel.cell(), stars.color, stars.mag).nonzero()[0]
         columns = {"color": stars.color[rows], "mag": stars.mag[rows]}
-        return pd.DataFrame(columns | {"contaminant": rows >= stars.n_members})
+        return pd.DataFrame(columns | {"contaminant": rows >= stars.n_members}, index=rows)
 
     def _save_cell(self) -> None:
-        name = f"cell-{self._panel.cell()}{'-simulated' * self._state.cmd.simulated}.csv"
-        self._state.bridge.save(name, csv_text(self._stars_in_cell()).encode())
+        """`color` and `mag` are always the catalogue's. What the sliders made of them is beside."""
+        frame, stars = self._panel.frame, self._stars_in_cell()
+        assert frame
+        if frame.perturbation:
+            stars = stars.assign(perturbed_color=stars["color"], perturbed_mag=stars["mag"])
+            members = stars.index[~stars["contaminant"]]
+            stars.loc[members, "color"] = frame.cmd.color[members]
+            stars.loc[members, "mag"] = frame.cmd.mag[members]
+        name = (
+            f"{frame.cmd.title} cell {self._panel.cell()}{' perturbed' * bool(frame.perturbation)}"
+        )
+        content = csv_text(stars.assign(**self._panel.subject())).encode()
+        self._state.bridge.save(f"{file_stem(name)}.csv", content)
 
     def __panel__(self) -> pn.Column:
         return self._layout

@@ -9,7 +9,9 @@ from explorer.catalogs.samples import isochrone_grid
 from explorer.core.errors import InputError
 from explorer.views.state.page_state import State
 from explorer.views.state.settings import ISOCHRONE
-from explorer.views.widgets.parts import Text, column, slider, switch
+from explorer.views.widgets.controls import slider, switch
+from explorer.views.widgets.layout import column
+from explorer.views.widgets.text import Text
 
 _UNITS = {"log_age": " log yr", "feh": " dex", "dm": " mag", "ebv": " mag"}
 

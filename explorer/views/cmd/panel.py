@@ -19,6 +19,7 @@ from explorer.plots.cmd_canvas import CmdCanvas
 from explorer.plots.cmd_layers import Frame, full_window, make_frame
 from explorer.views.state.jobs import Latest, Settled, quick_pool
 from explorer.views.state.page_state import State
+from explorer.views.state.scene import strengths
 from explorer.views.state.settings import DEEPEST
 from explorer.views.widgets.card import Card
 
@@ -36,6 +37,7 @@ class CmdPanel:
         self._state, self._compared, self._on_settled = state, compared, on_settled
         self.canvas = CmdCanvas("compared" if compared else "cmd")
         self.card = Card(state, "CMD", _HELP, "max(22rem, 100vh - 11.75rem)", basis="28rem")
+        self.card.subject = self.subject
         self.frame: Frame | None = None
         self._pane = pn.pane.Bokeh(self.canvas.figure, sizing_mode="stretch_both", margin=0)
         self.contaminants_note = ""
@@ -55,6 +57,7 @@ class CmdPanel:
         try:
             scene = state.scene(self._compared)
         except InputError as error:
+            self._frames.drop()
             self._fail(str(error))
             return
         self.contaminants_note = scene.contaminants_note
@@ -76,6 +79,16 @@ class CmdPanel:
     def draw_isochrone(self, track: tuple[Floats, Floats] | None) -> None:
         self._track = track
         self.canvas.draw_isochrone(track)
+
+    def holds(self, color: float, mag: float) -> bool:
+        """Whether the point is in view, and not in the plot's margin."""
+        (blue, red), (bright, faint) = self._window.color, self._window.mag
+        return blue <= color <= red and bright <= mag <= faint
+
+    def subject(self) -> dict[str, object]:
+        """The cluster, and whatever has been done to it."""
+        assert self.frame
+        return {"cluster": self.frame.cmd.title, **strengths(self.frame.perturbation)}
 
     def table(self) -> pd.DataFrame:
         assert self.frame
@@ -115,8 +128,11 @@ class CmdPanel:
         if cmd not in self._errors:
             self._errors = {cmd: _UNKNOWN}
             self._bootstraps.request(lambda: (cmd, sampling_errors(cmd, DEEPEST)))
+        assert self._whole
+        cut = len(self._whole) - len(cmd)
         added, unseen = len(stars.color) - len(cmd), len(stars.color) - frame.picture.n_in_view
         caption = f"{len(cmd):,} {'simulated ' * cmd.simulated}stars"
+        caption += f" ({cut:,} more are cut by your regions)" * bool(cut)
         caption += f" and {added:,} contaminants" * bool(added)
         caption += f", {unseen:,} outside the view" * bool(unseen)
         self.card.caption.say(f"{caption}.")

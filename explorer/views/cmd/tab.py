@@ -16,7 +16,9 @@ from explorer.views.cmd.panel import CmdPanel
 from explorer.views.state.page_state import State
 from explorer.views.state.scene import CHOICES, SLIDERS
 from explorer.views.widgets.cluster_controls import cluster_menu, perturbation_controls
-from explorer.views.widgets.parts import Choice, button, column, heading, slider, wrapping_row
+from explorer.views.widgets.controls import Choice, button, slider
+from explorer.views.widgets.layout import column, wrapping_row
+from explorer.views.widgets.text import heading
 
 _OUTLINE_POINTS = 40  # enough for a hand-drawn region, and few enough to fit in a link
 
@@ -35,7 +37,9 @@ class CmdView(Viewer):
         self._panel.canvas.figure.on_event(SelectionGeometry, self._lassoed)
 
         self._side = column(styles={"flex": "0.001 1 max(21rem, 26%)"})
-        self._layout = wrapping_row(self._panel.card, self._side)
+        # Hidden and not removed when there is no comparison, for the same reason as a tab.
+        self._beside = column(styles={"--basis": "28rem"}, visible=False)
+        self._layout = wrapping_row(self._panel.card, self._beside, self._side)
         self._isochrone = IsochroneOverlay(state, self._panel.draw_isochrone)
         state.follow("CMD", [*CHOICES, *SLIDERS, "cell", "compare", "dark"], self._refresh)
 
@@ -65,13 +69,12 @@ class CmdView(Viewer):
 
     def _refresh(self) -> None:
         self._panel.refresh()
-        cards = [self._panel.card]
+        self._beside.visible = bool(self._state.compare)
         if self._state.compare:
-            self._second = self._second or CmdPanel(self._state, self._describe, compared=True)
+            if not self._second:
+                self._second = CmdPanel(self._state, self._describe, compared=True)
+                self._beside.objects = [self._second.card]
             self._second.refresh()
-            cards.append(self._second.card)
-        if len(self._layout) != len(cards) + 1:
-            self._layout.objects = [*cards, self._side]
 
     def _describe(self) -> None:
         self._facts.describe(self._second.frame if self._state.compare and self._second else None)
@@ -84,7 +87,7 @@ class CmdView(Viewer):
         return CmdFacts(self._state, self._panel)
 
     def _tapped(self, event: Tap) -> None:
-        if self._panel.frame:
+        if self._panel.frame and self._panel.holds(event.x, event.y):
             path = self._panel.frame.tree.cell_path(event.x, event.y)
             self._state.cell = "" if path == self._panel.cell() else path
 

@@ -7,7 +7,9 @@ import panel_material_ui as pmui
 
 from explorer.catalogs.archives import SURVEYS, Survey
 from explorer.views.state.jobs import Job, Visit
-from explorer.views.widgets.parts import Text, button, column, heading, progress_bar
+from explorer.views.widgets.controls import button, progress_bar
+from explorer.views.widgets.layout import column
+from explorer.views.widgets.text import Text, heading
 
 
 class FetchControls:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-import panel as pn
 import panel_material_ui as pmui
 import param
 
@@ -13,7 +12,9 @@ from explorer.catalogs.cells import to_number
 from explorer.catalogs.options import ReadOptions
 from explorer.core.bands import BANDS
 from explorer.core.errors import InputError
-from explorer.views.widgets.parts import Choice, Text, button, column, heading
+from explorer.views.widgets.controls import Choice, button
+from explorer.views.widgets.layout import column, flowing_row
+from explorer.views.widgets.text import Text, heading
 
 _AUTOMATIC = "(automatic)"
 _FIELD = {"sizing_mode": None, "width": 192, "margin": (8, 0, 6, 14), "size": "small"}
@@ -54,19 +55,18 @@ class ReadingForm:
 
     def __init__(self, submit: Callable[[ReadOptions], object]) -> None:
         self._submit = submit
-        self.message = Text().say()  # beside the button, as the top of the page may be out of sight
+        self.message = Text().say()
         self._options = ReadOptions()
         self._answers = answers = _Answers()
         self._menus: dict[str, Choice] = {}
         self._boxes: dict[str, pmui.TextInput] = {}
-        self._title, self._preview = Text(margin=(14, 14, 4, 14)), Text()
+        self._preview = Text()
 
         def row(*names: str) -> Any:
-            fields = (self._field(answers.param[name]) for name in names)
-            return pn.FlexBox(*fields, align_items="center", sizing_mode="stretch_width")
+            return flowing_row(*(self._field(answers.param[name]) for name in names))
 
         self.view = column(
-            self._title,
+            heading("Its first rows"),
             self._preview,
             heading("Columns"),
             row("color", "minus", "mag", "cluster_column"),
@@ -97,14 +97,9 @@ class ReadingForm:
     def show(self, head: pd.DataFrame | None, options: ReadOptions) -> None:
         """Fill the form for a table with these first rows, or hide it."""
         self.view.visible = head is not None
-        self.message.say()
         if head is None:
             return
         self._options = options
-        self._title.title(
-            f"How to read {head.attrs['title']}",
-            "Its first rows. Whatever you leave blank or automatic is worked out from the file.",
-        )
         shown = head.iloc[:, :_PREVIEW_COLUMNS].astype(object).rename(columns=_preview_cell)
         self._preview.table(shown.map(_preview_cell))
         numeric = list(head.select_dtypes(["number", "bool"]))
@@ -147,11 +142,6 @@ class ReadingForm:
         typed = {name: self._number(name) for name in self._boxes}
         if chosen["minus"] and not chosen["color"]:
             raise InputError("Choose the colour's bluer band as well as the one to subtract.")
-        bright, faint = typed["bright"], typed["faint"]
-        mag_range = (
-            -float("inf") if bright is None else bright,
-            float("inf") if faint is None else faint,
-        )
         return replace(
             self._options,
             color=f"{chosen['color']} − {chosen['minus']}" if chosen["minus"] else chosen["color"],
@@ -160,7 +150,7 @@ class ReadingForm:
             membership=chosen["membership"],
             membership_scale=chosen["membership_scale"],
             min_membership=typed["cut"],
-            mag_range=None if bright is None and faint is None else mag_range,
+            mag_range=(typed["bright"], typed["faint"]),
             bands=_all_or_none([chosen[name] for name in _BAND_FIELDS], "bands"),
             extinction=_all_or_none([typed[name] for name in _EXTINCTION_FIELDS], "coefficients"),
             table=None if typed["table"] is None else int(min(typed["table"], 1e6)),

@@ -5,7 +5,8 @@ import pandas as pd
 from explorer.catalogs.summary import describe, dropped_rows
 from explorer.core.bands import BANDS, Axes
 from explorer.core.collection import Collection
-from explorer.views.widgets.parts import Text, column
+from explorer.views.widgets.layout import column
+from explorer.views.widgets.text import Text
 
 _MOST_ROWS, _MOST_NOTES = 1_000, 30
 

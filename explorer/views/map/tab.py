@@ -11,7 +11,7 @@ from bokeh.events import RangesUpdate, SelectionGeometry, Tap
 from bokeh.models import LassoSelectTool
 from panel.viewable import Viewer
 
-from explorer.core.cluster_map import FEWEST_CLUSTERS, ClusterMap, map_clusters
+from explorer.core.cluster_map import ClusterMap, map_clusters
 from explorer.core.collection import Collection
 from explorer.core.features import feature_table
 from explorer.core.labels import symbol
@@ -19,21 +19,15 @@ from explorer.core.phrases import listed
 from explorer.core.regions import inside
 from explorer.plots.cluster_map import WHOLE, MapPicture, View, plot_map
 from explorer.plots.cmd_canvas import ZOOM_PAUSE_MS
+from explorer.views.map.sets import map_sets
 from explorer.views.state.jobs import Latest, Settled
 from explorer.views.state.page_state import State
+from explorer.views.state.snapshot import SET
 from explorer.views.widgets.card import Card, holoviews_pane
 from explorer.views.widgets.cluster_controls import cluster_menu
-from explorer.views.widgets.parts import (
-    Choice,
-    Text,
-    button,
-    column,
-    heading,
-    number_input,
-    slider,
-    switch,
-    wrapping_row,
-)
+from explorer.views.widgets.controls import Choice, button, number_input, slider, switch
+from explorer.views.widgets.layout import column, wrapping_row
+from explorer.views.widgets.text import Text, heading
 
 _HELP = "Similar CMDs lie close; long distances mean nothing. Click to open, scroll to zoom."
 _LAYOUT = [
@@ -52,15 +46,16 @@ class MapView(Viewer):
         super().__init__()
         self._state = state
         self._card = Card(state, "Map", _HELP, "max(22rem, 100vh - 11.75rem)", basis="30rem")
-        self._card.clear("Laying out the map…", kind="help")
-        self._maps = Latest(state.visit, self._show, self._fail)
+        self._card.subject = lambda: {"set": self._sets[0].title}
+        self._sets: list[Collection] = []
+        self._maps = Latest(state.visit, self._show, self._clear)
         self._result: tuple[ClusterMap, list[Collection]] | None = None
         self._view, self._pipe = View(), hv.streams.Pipe()
         self._drawn_label: str | None = None
         self._figure: Any = None
         self._moved = Settled(state.visit, self._redraw, 20)
         self._neighbours, self._fidelity, self._marked = Text(), Text(), Text()
-        self._unmark = button("Clear the marks", lambda: state.reset("marked"), "Unmark them all.")
+        self._unmark = button("Clear the marks", lambda: self._mark([]), "Unmark them all.")
         self._facts = column(
             heading("Nearest in feature space"),
             self._neighbours,
@@ -84,21 +79,25 @@ class MapView(Viewer):
             margin=(10, 0),
         )
         state.follow("Map", _LAYOUT, self._request)
-        state.follow("Map", ["cluster", "marked", "map_label"], self._redraw)
+        state.follow("Map", ["cluster", "marked", "map_label", "selections"], self._redraw)
 
     def _request(self) -> None:
-        state, sets = self._state, self._state.map_sets(FEWEST_CLUSTERS)
+        state, sets = self._state, map_sets(self._state)
         others = {
             title: title for title, other in state.library.items() if other is not state.collection
         }
         self._guests.offer({"No other set": ""} | others)
         self._labels.offer({symbol(name): name for name in sets[0].labels} or {"No labels": ""})
         settings = (state.map_depth, state.perplexity, state.map_seed, state.shape_only)
+        if sets != self._sets:  # The last map, and any on its way, is of other clusters.
+            self._sets = sets
+            self._maps.drop()
+            self._clear("Laying out the map…", "help")
         self._maps.request(_lay_out, sets, *settings)
 
-    def _fail(self, sentence: str) -> None:
+    def _clear(self, sentence: str, kind: str = "warning") -> None:
         self._result, self._drawn_label, self._facts.visible = None, None, False
-        self._card.clear(sentence, kind="warning")
+        self._card.clear(sentence, kind)
 
     def _show(self, result: tuple[ClusterMap, list[Collection]]) -> None:
         self._result, (layout, sets) = result, result
@@ -116,8 +115,8 @@ class MapView(Viewer):
 
     def _picture(self) -> MapPicture:
         assert self._result
-        (layout, sets), state = self._result, self._state
-        homes = [home for home in sets for _ in range(len(home.cmds))]
+        (layout, sets), state, homes = self._result, self._state, self._homes()
+        marks = {home: set(state.marks(home.title)) for home in sets}
         own = {name: row for row, name in enumerate(layout.names) if homes[row] is state.collection}
         label = (
             state.map_label if state.map_label in sets[0].labels else next(iter(sets[0].labels), "")
@@ -130,8 +129,12 @@ class MapView(Viewer):
             np.concatenate(values).astype(np.float64),
             self._view,
             own.get(state.cluster),
-            [own[name] for name in state.marked if name in own],
+            [row for row, name in enumerate(layout.names) if name in marks[homes[row]]],
         )
+
+    def _homes(self) -> list[Collection]:
+        """The set that each cluster on the map comes from. Two sets may use one name."""
+        return [home for home in self._sets for _ in range(len(home.cmds))]
 
     def _redraw(self) -> None:
         if not self._result:
@@ -154,7 +157,7 @@ class MapView(Viewer):
         return self._card.hooked(figure, self._listen)
 
     def _describe(self, picture: MapPicture) -> None:
-        layout, marked = picture.map, self._state.marked
+        layout, marked = picture.map, [picture.map.names[row] for row in picture.marked]
         self._card.caption.say(
             f"{len(layout.names):,} clusters; {len(picture.arranged[1])} drawn as CMDs, "
             + ("nudged apart." if picture.nudged else "and more as you zoom in.")
@@ -193,17 +196,20 @@ class MapView(Viewer):
     def _tapped(self, event: Tap) -> None:
         if not self._result or (row := self._picture().cluster_at(event.x, event.y)) is None:
             return
-        layout, sets = self._result
-        home = sets[row >= layout.n_own]
-        if home is not self._state.collection:
-            self._state.open(home)
-        self._state.choose(layout.names[row], tab="CMD")
+        name, home = self._result[0].names[row], self._homes()[row]
+        self._state.choose(name, tab="CMD", **{SET: home.title})
 
     def _lassoed(self, event: SelectionGeometry) -> None:
         if self._result and event.final and event.geometry["type"] == "poly":
-            layout = self._result[0]
             caught = inside(event.geometry["x"], event.geometry["y"], *self._picture().drawn_at.T)
-            self._state.marked = [layout.names[row] for row in np.flatnonzero(caught)]
+            self._mark(np.flatnonzero(caught))
+
+    def _mark(self, rows: Any) -> None:
+        if self._result:
+            names, homes = self._result[0].names, self._homes()
+            with self._state.undoable("Your earlier marks are cleared."):
+                for home in self._sets:
+                    self._state.mark(home.title, [names[row] for row in rows if homes[row] is home])
 
     def __panel__(self) -> pn.Row:
         return wrapping_row(self._card, self._facts)

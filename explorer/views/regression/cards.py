@@ -16,7 +16,7 @@ from explorer.plots.regression import depth_table, plot_depths, plot_leaning, pl
 from explorer.views.state.jobs import explain
 from explorer.views.state.page_state import State
 from explorer.views.widgets.card import Card
-from explorer.views.widgets.parts import column, wrapping_row
+from explorer.views.widgets.layout import column, wrapping_row
 
 Outcome = Validation | str  # a result, or the sentence that says why there is none
 
@@ -59,6 +59,7 @@ class RegressionCards:
         other, marked = (None if isinstance(beside, str) else beside), self._state.marked
 
         def draw(card: Card, y: str) -> None:
+            self._name(card, target, model)
             if isinstance(result, str):
                 card.clear(result * (card is main))
                 return
@@ -81,6 +82,7 @@ class RegressionCards:
             if not fits:
                 self._depths.clear("No depth can be fitted.")
                 return
+            self._name(self._depths, target)
             table = depth_table(fits, None if isinstance(best, str) else best)
             self._depths.show(plot_depths(table, target), table)
 
@@ -93,12 +95,27 @@ class RegressionCards:
                 f"Thicker lines move the {model} model's estimate more when nudged {NUDGES[0]} mag "
                 f"redder or {NUDGES[1]} mag fainter: red raises it, blue lowers it.",
             )
+            self._name(self._leaning, target, model, cluster=cmd.title)
             if isinstance(table, str):
                 self._leaning.clear(table)
             else:
                 self._leaning.show(plot_leaning(cmd, table), table)
 
         self._queue(self._leaning, draw, object())
+
+    def _name(self, card: Card, target: str, model: str = "", **subject: object) -> None:
+        subject |= {"set": self._state.collection.title, "label": target}
+        if model:
+            subject |= {"model": model} | (
+                {"depth": self._state.model_depth} if model == "linear" else {}
+            )
+        card.subject = subject.copy
+
+    def clear(self) -> None:
+        """Nothing of the last set stays, or is still to be drawn."""
+        self._drawn, self._waiting = {}, {}
+        for card in (*self._fits.values(), self._depths, self._leaning):
+            card.clear()
 
     def _queue(self, card: Card, draw: Callable[[], object], *inputs: Any) -> None:
         if self._drawn.get(card) != inputs:
@@ -107,6 +124,8 @@ class RegressionCards:
             self._drawn[card], self._waiting[card] = inputs, draw
 
     def _draw_next(self) -> None:
+        if not self._waiting:
+            return
         card = next(iter(self._waiting))
         try:
             self._waiting.pop(card)()

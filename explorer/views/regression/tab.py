@@ -20,7 +20,9 @@ from explorer.views.regression.cards import Outcome, RegressionCards
 from explorer.views.state.jobs import Job, Latest
 from explorer.views.state.page_state import State
 from explorer.views.widgets.cluster_controls import cluster_menu
-from explorer.views.widgets.parts import Choice, Text, column, heading, progress_bar, slider
+from explorer.views.widgets.controls import Choice, progress_bar, slider
+from explorer.views.widgets.layout import column
+from explorer.views.widgets.text import Text, heading
 
 _DEPTHS = range(1, State.param.model_depth.bounds[1] + 1)
 
@@ -73,6 +75,7 @@ class RegressionView(Viewer):
         labels = [str(name) for name in collection.labels]
         self._label.offer({with_unit(name): name for name in labels})
         self._scores.say()
+        self._cards.clear()
         self._cards.layout.visible = bool(labels)
         unlabelled = "This set has no labels; add a table of them in the Data tab."
         self._notes.say(unlabelled * (not labels), kind="info")

@@ -1,6 +1,5 @@
 """The Robustness tab: how far each median moves when the data are spoilt."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -24,10 +23,12 @@ from explorer.plots.robustness_canvas import ComparisonCanvas
 from explorer.plots.style import side_by_side
 from explorer.views.state.jobs import Job, Latest, Settled, quick_pool
 from explorer.views.state.page_state import State
-from explorer.views.state.scene import CHOICES, SLIDERS
+from explorer.views.state.scene import CHOICES, SLIDERS, strengths
 from explorer.views.widgets.card import Card
 from explorer.views.widgets.cluster_controls import cluster_menu, perturbation_controls
-from explorer.views.widgets.parts import Text, column, heading, slider, wrapping_row
+from explorer.views.widgets.controls import slider
+from explorer.views.widgets.layout import column, wrapping_row
+from explorer.views.widgets.text import Text, heading
 
 _NOW = "Your sliders"
 _CASES = (*(f"{percent}% contamination" for percent in PAPER_CONTAMINATIONS), _NOW)
@@ -61,13 +62,23 @@ class RobustnessView(Viewer):
             for kind, (title, help_text) in _CURVES.items()
         }
         self._problem, self._key, self._levels, self._source = Text(), Text(), Text(), Text()
-        self._fixed = Latest(state.visit, self._show, self._problem.error)
-        self._live = Latest(state.visit, self._show, self._problem.error, quick_pool())
+        self._asked: tuple[Perturber, int] | None = None
+        self._drawn: object = None
+        self._failures: dict[str, str] = {}
+        self._lanes = {
+            lane: Latest(state.visit, partial(self._show, lane), partial(self._fail, lane), pool)
+            for lane, pool in (("fixed", None), ("live", quick_pool()))
+        }
+        self._rows_of_plots = {
+            axis: pn.Row(*(each.figure for each in canvases.values()), sizing_mode="stretch_both")
+            for axis, canvases in self._canvases.items()
+        }
+        for card in (*self._cards.values(), *self._curve_cards.values()):
+            card.subject = lambda: {"cluster": state.cmd.title}
         self._summary = Settled(state.visit, self._summarise)
         self._curves_due = Settled(state.visit, self._start_curves, 600)
         self._curves: Job | None = None
-        self._layout = column(
-            self._problem,
+        self._results = column(
             *self._cards.values(),
             self._key,
             self._source,
@@ -88,39 +99,58 @@ class RobustnessView(Viewer):
             *perturbation_controls(state),
             margin=(10, 0),
         )
-        fixed = dict(zip(_CASES, map(Perturbation, PAPER_CONTAMINATIONS), strict=False))
-        state.follow("Robustness", [*CHOICES, "depth"], partial(self._request, self._fixed, fixed))
-        state.follow("Robustness", [*CHOICES, *SLIDERS], self._request_current)
-        state.follow("Robustness", [*CHOICES, "depth"], self._curves_due.trigger)
+        state.follow("Robustness", [*CHOICES, *SLIDERS], self._request)
 
-    def _request_current(self) -> None:
-        self._request(self._live, {_NOW: self._state.perturbation()})
-
-    def _request(self, lane: Latest, cases: dict[str, Perturbation]) -> None:
+    def _request(self) -> None:
+        state = self._state
         try:
-            scene = self._state.scene()
+            scene = state.scene()
         except InputError as error:
-            self._problem.error(str(error))
+            self._start_over(None)
+            self._fail("fixed", str(error))
+            return
+        compare_all = partial(_compare_all, scene.perturber, state.depth)
+        if self._asked != (scene.perturber, state.depth):
+            self._start_over((scene.perturber, state.depth))
+            self._source.say(scene.contaminants_note)
+            fixed = dict(zip(_CASES, map(Perturbation, PAPER_CONTAMINATIONS), strict=False))
+            self._lanes["fixed"].request(compare_all, fixed)
+        self._lanes["live"].request(compare_all, {_NOW: state.perturbation()})
+
+    def _start_over(self, asked: tuple[Perturber, int] | None) -> None:
+        """Nothing that was worked out for other stars may be shown from now on."""
+        self._asked, self._tables, self._failures = asked, {}, {}
+        for lane in self._lanes.values():
+            lane.drop()
+        if self._curves:
+            self._curves.cancel()
+        for card in self._curve_cards.values():
+            card.clear("Working…", kind="help")
+        self._curves_due.trigger()
+
+    def _fail(self, lane: str, sentence: str) -> None:
+        self._failures[lane] = sentence
+        self._problem.error(sentence)
+        self._results.visible = False
+
+    def _show(self, lane: str, tables: dict[str, pd.DataFrame]) -> None:
+        self._failures.pop(lane, None)
+        self._tables |= tables
+        if self._failures or len(self._tables) < len(_CASES):
             return
         self._problem.say()
-        self._source.say(scene.contaminants_note)
-        for axis, card in self._cards.items():
-            card.retitle(f"{_AXES[axis]} medians of {scene.whole.title}")
-        lane.request(_compare_all, scene.perturber, cases, self._state.depth)
-
-    def _show(self, tables: dict[str, pd.DataFrame]) -> None:
-        self._tables |= tables
+        self._results.visible = True
+        tables = tables if self._drawn is self._asked else self._tables
+        self._drawn = self._asked
         for case in tables:
             for axis in _AXES:
                 self._canvases[axis][case].draw(self._rows(axis, case))
-        if len(self._tables) < len(_CASES):
-            return
         for axis, card in self._cards.items():
+            card.retitle(f"{_AXES[axis]} medians of {self._state.cmd.title}")
             if self._rows(axis, _NOW).empty:
                 card.clear("Magnitude is first split at depth 2.")
             elif not card.showing:
-                figures = [canvas.figure for canvas in self._canvases[axis].values()]
-                row = pn.Row(*figures, sizing_mode="stretch_both")
+                row = self._rows_of_plots[axis]
                 card.show_live(row, partial(self._still_figure, axis), partial(self._table, axis))
         self._summary.trigger()
 
@@ -132,10 +162,15 @@ class RobustnessView(Viewer):
 
     def _table(self, axis: str) -> pd.DataFrame:
         table = pd.concat({case: self._tables[case] for case in _CASES}, names=["case", None])
-        return table[table["axis"] == axis].reset_index("case")
+        table = table[table["axis"] == axis].reset_index("case")
+        sliders = strengths(self._state.perturbation()).items()
+        return table.assign(
+            **{name: np.where(table["case"] == _NOW, v, np.nan) for name, v in sliders}
+        )
 
     def _summarise(self) -> None:
-        table = self._tables[_NOW]
+        if (table := self._tables.get(_NOW)) is None:
+            return
         levels = table.assign(shift=(table["median"] - table["clean"]).abs()).groupby("level")
         numbers = np.array(list(levels.groups))
         self._key.key(level_key(numbers))
@@ -151,17 +186,8 @@ class RobustnessView(Viewer):
         self._levels.table(pd.DataFrame(summary), digits=4)
 
     def _start_curves(self) -> None:
-        if self._curves:
-            self._curves.cancel()
-        for card in self._curve_cards.values():
-            card.clear("Working…", kind="help")
-        try:
-            steps: Iterator[pd.DataFrame] = shift_curves(
-                self._state.scene().perturber, self._state.depth
-            )
-        except InputError as error:
-            self._curves_ended(str(error))
-        else:
+        if self._asked:
+            steps = shift_curves(*self._asked)
             self._curves = Job(self._state.visit, steps, self._show_curve, self._curves_ended)
 
     def _show_curve(self, curves: pd.DataFrame) -> None:
@@ -175,10 +201,10 @@ class RobustnessView(Viewer):
                 card.clear(failure or "These bands have no known extinction coefficients.")
 
     def __panel__(self) -> pn.Column:
-        return self._layout
+        return column(self._problem, self._results)
 
 
 def _compare_all(
-    perturber: Perturber, cases: dict[str, Perturbation], depth: int
+    perturber: Perturber, depth: int, cases: dict[str, Perturbation]
 ) -> dict[str, pd.DataFrame]:
     return {case: compare(perturber, perturbation, depth) for case, perturbation in cases.items()}

@@ -4,29 +4,30 @@ from functools import partial
 from typing import Any
 
 import panel as pn
-import param
 from panel.viewable import Viewer
 
-from explorer.catalogs.lessons import Step, read_lessons
+from explorer.catalogs.lessons import Step
 from explorer.catalogs.samples import sample_collection
 from explorer.views.state.page_state import State
-from explorer.views.state.snapshot import defaults, restore, value_of, watch_all
-from explorer.views.widgets.parts import Choice, Text, button, column
+from explorer.views.state.snapshot import PARAMETERS, defaults
+from explorer.views.widgets.controls import Choice, button
+from explorer.views.widgets.layout import column
+from explorer.views.widgets.text import Text
 
 # A step starts from the defaults, but leaves these as the visitor had them.
-_UNTOUCHED = ("tab", "dark", "projector", "cluster", "stability.")
+_UNTOUCHED = ("tab", "dark", "projector", "cluster", "stability.", "lesson", "step")
 
 
 class LessonPanel(Viewer):
-    lesson = param.Integer(0, label="Lesson", doc="Each takes a few minutes.")
+    """While a lesson is on, the visitor's own view waits in their workspace."""
 
     def __init__(self, state: State) -> None:
         super().__init__()
-        self._state = state
-        self._lessons = state.launch.lessons or read_lessons()
-        self._position, self._prediction, self._revealed = 0, "", False
-        menu = Choice(self.param.lesson)
-        menu.offer({f"{n + 1}. {lesson.title}": n for n, lesson in enumerate(self._lessons)})
+        self._state, self._lessons = state, state.launch.lessons
+        self._step, self._prediction, self._revealed = Step(""), "", False
+        self._place = (1, 1)
+        menu = Choice(state.param.lesson, lambda lesson: self._go_to(lesson, 1))
+        menu.offer({f"{n}. {lesson.title}": n for n, lesson in enumerate(self._lessons, 1)})
         self._progress, self._text, self._question = Text(), Text(), Text()
         self._choices, self._outcome = column(), Text()
         self._do_it = button("Do it for me", self._act, "", visible=False)
@@ -42,33 +43,39 @@ class LessonPanel(Viewer):
             self._do_it,
             pn.Row(self._back, self._next, sizing_mode="stretch_width"),
         )
-        self.param.watch(lambda _: self._go_to(0), "lesson")
-        watch_all(state, self._check)
-        self._go_to(0)
+        state.watch(self._check)
 
-    @property
-    def _step(self) -> Step:
-        return self._lessons[self.lesson].steps[self._position]
+    def begin(self) -> None:
+        """Go on with the lesson that the page is in, or else with the one that it last left."""
+        state = self._state
+        if state.lesson:
+            self._go_to(state.lesson, state.step, is_staged=True)
+        else:
+            state.save_view()
+            self._go_to(*self._place)
 
     def _turn(self, by: int) -> None:
-        self._go_to(self._position + by)
+        self._go_to(self._place[0], self._place[1] + by)
 
-    def _go_to(self, position: int) -> None:
-        steps = self._lessons[self.lesson].steps
-        self._position = min(max(position, 0), len(steps) - 1)
-        self._prediction, self._revealed, step = "", False, self._step
-        stage = {"set": sample_collection().title, "cluster": "NGC 104"}
-        if "set" in step.set:  # the lecturer's own set
-            stage = {}
-        self._apply(defaults(*_UNTOUCHED) | stage | step.set)
-        self._progress.say(f"Step {self._position + 1} of {len(steps)}")
+    def _go_to(self, lesson: int, number: int, is_staged: bool = False) -> None:
+        lesson = min(lesson, len(self._lessons))
+        steps = self._lessons[lesson - 1].steps
+        number = min(max(number, 1), len(steps))
+        self._place, self._prediction, self._revealed = (lesson, number), "", False
+        self._step = step = steps[number - 1]
+        if not is_staged:
+            stage = {"set": sample_collection().title, "cluster": "NGC 104"}
+            if "set" in step.set:  # the lecturer's own set
+                stage = {}
+            self._apply(defaults(*_UNTOUCHED) | stage | step.set)
+        self._progress.say(f"Step {number} of {len(steps)}")
         self._text.say(step.text, kind="plain")
         self._question.say(step.question and f"Predict: {step.question}", kind="info")
         self._choices.objects = [button(c, partial(self._predict, c), "") for c in step.choices]
         self._outcome.say()
         self._do_it.visible = False
-        self._back.disabled = self._position == 0
-        self._next.disabled = self._position == len(steps) - 1
+        self._back.disabled = number == 1
+        self._next.disabled = number == len(steps)
 
     def _predict(self, choice: str) -> None:
         self._prediction = choice
@@ -83,12 +90,13 @@ class LessonPanel(Viewer):
         self._reveal()
 
     def _apply(self, values: dict[str, Any]) -> None:
-        for problem in restore(self._state, values):
+        place = dict(zip(("lesson", "step"), self._place, strict=True))
+        for problem in self._state.restore(values | place):
             self._state.notify(f"In this lesson: {problem}")
 
     def _check(self, *_: object) -> None:
-        wanted = {key: value for key, value in self._step.then.items() if key in defaults()}
-        if self._prediction and all(_same(value_of(self._state, k), v) for k, v in wanted.items()):
+        wanted = {key: value for key, value in self._step.then.items() if key in PARAMETERS}
+        if self._prediction and all(_same(self._state.get(k), v) for k, v in wanted.items()):
             self._reveal()
 
     def _reveal(self) -> None:

@@ -9,9 +9,12 @@ import panel_material_ui as pmui
 from panel.util import edit_readonly
 
 from explorer.bundled import ASSETS
+from explorer.views.shell.notices import Notices
 from explorer.views.state.page_state import State
 from explorer.views.state.settings import TABS
-from explorer.views.widgets.parts import Text, button, column
+from explorer.views.widgets.controls import button
+from explorer.views.widgets.layout import column
+from explorer.views.widgets.text import Text
 
 _VIEWS = {
     "CMD": ("cmd.tab", "CmdView"),
@@ -25,7 +28,11 @@ _PANELS = {
     "Lessons": ("shell.lessons", "LessonPanel"),
     "Show the code": ("shell.script", "ScriptPanel"),
     "Save or open a project": ("shell.project", "ProjectPanel"),
+    "Start afresh": ("shell.project", "AfreshPanel"),
 }
+_SCRIPTS = "".join(
+    (ASSETS / name).read_text(encoding="utf-8") for name in ("workarounds.js", "connection.js")
+)
 _PROJECTOR = "Projector mode"
 _THEME = {
     "light": {"palette": {"primary": {"main": "#1f5f99"}}},
@@ -61,6 +68,7 @@ class Dashboard:
     def __init__(self, state: State) -> None:
         self.state = state
         self._views: dict[str, Any] = {}
+        self._tool = ""
         self._tabs = pmui.TabMenu(
             items=[{"label": tab} for tab in TABS],
             active=TABS.index(state.tab),
@@ -69,8 +77,10 @@ class Dashboard:
             sizing_mode="stretch_width",
             margin=(0, 0, 0, 20),
         )
-        self._controls, self._body, self._notices = column(), column(), column()
-        self._tools = pn.Row(margin=0, align="center")
+        # A plot that has left the page is deaf when it returns, so a hidden tab stays in it.
+        self._bodies = {tab: column(visible=False) for tab in TABS}
+        self._controls, self._tools = column(), pn.Row(margin=0, align="center")
+        pn.state.curdoc.template_variables["scripts"] = _SCRIPTS
         self.page = pmui.Page(
             title="CMD Explorer",
             favicon=ASSETS / "logo.svg",
@@ -80,7 +90,7 @@ class Dashboard:
             header=[self._tabs, self._tools],
             busy_indicator=None,
             sidebar=[self._controls],
-            main=[column(self._notices, self._body)],
+            main=[column(Notices(state).view, *self._bodies.values())],
             sidebar_width=290,
             dark_theme=state.dark,
             theme_config=_THEME,
@@ -91,10 +101,9 @@ class Dashboard:
         self._tabs.param.watch(lambda event: state.param.update(tab=TABS[event.new]), "active")
         self.page.param.watch(lambda event: state.param.update(dark=event.new), "dark_theme")
         state.param.watch(self._show_tab, "tab")
-        state.param.watch(self._show_notices, "notices")
+        state.param.watch(self._show_lesson, "lesson")
         state.param.watch(self._restyle, ["dark", "projector"])
         self._show_tab()
-        self._show_notices()
         self._restyle()
         state.visit.post(self._show_tools)
 
@@ -107,10 +116,19 @@ class Dashboard:
             **_HEADER_BUTTON,
         )
         self._tools.objects = [lessons, others, self.state.bridge]
+        if self.state.lesson:
+            self._use("Lessons")
+
+    def _show_lesson(self, event: Any) -> None:
+        if not event.new and self._tool == "Lessons":
+            self.page.param.update(contextbar_open=False, contextbar=[])
 
     def _show_tab(self, *_: object) -> None:
         self._tabs.active = TABS.index(self.state.tab)
-        self._body.objects = [self._view(self.state.tab)]
+        for tab, body in self._bodies.items():
+            body.visible = tab == self.state.tab
+            if body.visible and not body.objects:
+                body.objects = [self._view(tab)]
         # Widgets are the slowest part of a page to make, so the plots do not wait for them.
         self.state.visit.post(self._show_controls)
 
@@ -129,7 +147,10 @@ class Dashboard:
         if tool == _PROJECTOR:
             self.state.projector = not self.state.projector
         else:
+            self._tool = tool
             panel = column(Text().title(tool), self._view(tool), margin=(10, 0))
+            if tool == "Lessons":
+                self._view(tool).begin()
             width = self.page.sidebar_width + (230 if tool == "Show the code" else 30)
             # Only now: an empty persistent bar would push the page past the window's edge.
             self.page.param.update(
@@ -138,13 +159,6 @@ class Dashboard:
                 contextbar_open=True,
                 contextbar_width=width,
             )
-
-    def _show_notices(self, *_: object) -> None:
-        self._notices.objects = []
-        if self.state.notices:
-            text = Text().say(*self.state.notices, kind="warning")
-            dismiss = button("Dismiss", partial(self.state.reset, "notices"), "", sizing_mode=None)
-            self._notices.objects = [pn.Row(text, dismiss, sizing_mode="stretch_width")]
 
     def _restyle(self, *_: object) -> None:
         width = 380 if self.state.projector else 290

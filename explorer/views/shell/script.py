@@ -6,13 +6,15 @@ from pathlib import Path
 import panel as pn
 from panel.viewable import Viewer
 
+from explorer.catalogs.archives import SURVEYS
 from explorer.catalogs.sources import Source, Upload, short_name
-from explorer.core.cluster_map import FEWEST_CLUSTERS
 from explorer.core.collection import Collection
+from explorer.views.map.sets import map_sets
 from explorer.views.state.jobs import Settled
 from explorer.views.state.page_state import State
-from explorer.views.state.snapshot import watch_all
-from explorer.views.widgets.parts import Text, button, column
+from explorer.views.widgets.controls import button
+from explorer.views.widgets.layout import column
+from explorer.views.widgets.text import Text
 
 
 class ScriptPanel(Viewer):
@@ -24,7 +26,9 @@ class ScriptPanel(Viewer):
             self._code,
             button("Save script", self._save, ""),
         )
-        watch_all(state, Settled(state.visit, self._refresh).trigger)
+        changed = Settled(state.visit, self._refresh).trigger
+        state.watch(changed)
+        state.param.watch(changed, ["library", "field"])
         self._refresh()
 
     def _refresh(self) -> None:
@@ -80,7 +84,7 @@ def _estimate(state: State) -> list[str]:
 
 
 def _map(state: State) -> list[str]:
-    own, *guests = state.map_sets(FEWEST_CLUSTERS)
+    own, *guests = map_sets(state)
     lines = [_load(state, own), *(_load(state, other, "guests") for other in guests)]
     placed = f", guests=explorer.feature_table(guests, {state.map_depth})" * len(guests)
     return [
@@ -97,17 +101,26 @@ def _map(state: State) -> list[str]:
 def _regression(state: State) -> list[str]:
     from explorer.core.estimate.training import quick_folds, usable_targets  # slow to import
 
-    best = [
-        f"for result in explorer.validate_best(clusters, folds={quick_folds(state.collection)}):",
-        "    print('best:', result.target, result.rms, result.coverage)",
-    ]
-    return [
+    best = f"explorer.validate_best(clusters, folds={quick_folds(state.collection)})"
+    skip = "except explorer.InputError as reason:"
+    lines = [
         _load(state, state.collection),
         "for label in clusters.labels:",
-        f"    result = explorer.validate(clusters, label, depth={state.model_depth})",
-        "    print(label, result.rms, result.baseline_rms)",
-        *best * bool(usable_targets(state.collection)),
+        "    try:",
+        f"        result = explorer.validate(clusters, label, depth={state.model_depth})",
+        "        print(label, result.rms, result.baseline_rms)",
+        f"    {skip}",
+        "        print(label, reason)",
     ]
+    if usable_targets(state.collection):
+        lines += [
+            "try:",
+            f"    for result in {best}:",
+            "        print('best:', result.target, result.rms, result.coverage)",
+            skip,
+            "    print('best:', reason)",
+        ]
+    return lines
 
 
 def _features(state: State) -> list[str]:
@@ -116,8 +129,10 @@ def _features(state: State) -> list[str]:
 
 
 def _stability(state: State) -> list[str]:
-    chosen, table = state.stability_settings, state.abundances
-    words = ["stability", *([] if table is None else [table.attrs.get("title", "abundances.csv")])]
+    chosen, words = state.stability_settings, ["stability"]
+    if table := state.tables.get(chosen.table):
+        surveys = (survey.name for survey in SURVEYS.values() if survey.title == chosen.table)
+        words.append(f"./{_path(state, table.file)}" if table.file else next(surveys))
     words += ["-k", str(chosen.k), "--method", chosen.method, "--seed", str(chosen.seed)]
     options = [("--id", chosen.id_column), ("--names", chosen.name_column)]
     options += [("--feature", name) for name in chosen.features]
@@ -142,6 +157,6 @@ def _load(state: State, collection: Collection, variable: str = "clusters") -> s
 
 def _path(state: State, source: Source) -> str:
     """Only the host is shown where the server keeps its files."""
-    if state.on_host and not isinstance(source, Upload) and Path(str(source)).exists():
+    if state.is_host and not isinstance(source, Upload) and Path(str(source)).exists():
         return str(Path(str(source)).resolve())
     return short_name(source)

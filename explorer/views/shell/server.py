@@ -2,6 +2,7 @@
 
 import gc
 import secrets
+import signal
 import socket
 import sys
 import webbrowser
@@ -10,12 +11,15 @@ from typing import Any
 
 from panel.io.server import get_server
 
-from explorer.bundled import ASSETS
 from explorer.core.errors import InputError
 from explorer.core.perturb import Perturbation, Perturber
 from explorer.plots.cmd_layers import make_frame
+from explorer.storage.workspaces import WorkspaceFolder
+from explorer.views.shell.gate import Gate
 from explorer.views.shell.session import new_page
-from explorer.views.state.page_state import Launch, opening_cluster
+from explorer.views.state.page_state import Launch
+from explorer.views.state.resolution import opening_cluster
+from explorer.views.state.workspaces import Workspaces
 
 _LOOPBACK = "127.0.0.1"
 
@@ -33,31 +37,36 @@ def serve(launch: Launch, port: int, open_browser: bool, password: str = "") -> 
     }
     if launch.shared:
         # Visitors may know this machine by any name; a signed session is what admits a websocket.
-        reach = {
-            "websocket_origin": "*",
-            "basic_auth": {"visitor": password},
-            "cookie_secret": secrets.token_hex(),
-            "login_template": str(ASSETS / "login.html"),
-        }
+        reach = {"websocket_origin": "*"}
+    workspaces = Workspaces(launch.served, WorkspaceFolder())
+    gate = Gate(workspaces, port, password)
     server = get_server(
-        {"/": lambda: new_page(launch)},
+        {"/": lambda: new_page(launch, workspaces)},
         port=port,
         title="CMD Explorer",
+        auth_provider=gate,
+        cookie_secret=gate.cookie_secret,
+        include_cookies=[],  # They would be copied into the page, where scripts could read them.
         sign_sessions=True,
         secret_key=secrets.token_bytes(),
         check_unused_sessions_milliseconds=2000,
         unused_session_lifetime_milliseconds=10_000,
         **reach,
     )
-    collection = launch.collections[0]
+    collection = launch.served.collections[0]
     # Loading the compiled kernels now spares the first visitor the wait.
     make_frame(Perturber(collection.cmds[opening_cluster(collection)]), Perturbation(), 3)
     gc.freeze()  # Collections then pass over the libraries, and pause the sliders far less.
     server.start()
-    address = f"http://localhost:{port}/"
+    address = f"http://localhost:{port}/" + f"?token={gate.token}" * launch.shared
     print(f"CMD Explorer is at {address} (Ctrl+C stops it)", file=sys.stderr)
     if launch.shared:
-        print(f"Others can reach it at http://{socket.gethostname()}:{port}/", file=sys.stderr)
+        others = f"http://{socket.gethostname()}:{port}/"
+        print(f"That link is the host's alone. Others can sign in at {others}", file=sys.stderr)
     if open_browser:
         server.io_loop.add_callback(partial(webbrowser.open, address))
-    server.io_loop.start()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        server.io_loop.start()
+    finally:
+        workspaces.save_all()

@@ -1,66 +1,52 @@
 """Starting one visitor's page."""
 
-import ctypes
-import logging
-import platform
-import warnings
-import weakref
-from contextvars import Context
-from ipaddress import ip_address
+from functools import cache
 from typing import Any
+from urllib.parse import urlsplit
 
 import panel as pn
-import pyarrow as pa
-from tornado.ioloop import IOLoop
-from tornado.websocket import WebSocketClosedError
 
+from explorer.catalogs.lessons import read_lessons
 from explorer.catalogs.samples import sample_collection
+from explorer.storage.served import Served
+from explorer.storage.workspaces import KEPT_DAYS, WorkspaceFolder
+from explorer.views import workarounds
+from explorer.views.shell.gate import OWN_MACHINE_ONLY, Visitor, is_local
+from explorer.views.shell.links import arrive, follow_link, keep_address
 from explorer.views.shell.page import Dashboard
-from explorer.views.state.jobs import Settled
 from explorer.views.state.page_state import Launch, State
-from explorer.views.state.snapshot import from_query, restore, snapshot, to_query, watch_all
+from explorer.views.state.workspaces import Workspaces
 
 
-def _is_worth_logging(record: logging.LogRecord) -> bool:
-    """A visitor who leaves while an update is on its way is no error."""
-    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
-
-
-logging.getLogger("asyncio").addFilter(_is_worth_logging)
-# A click on a button that came after the page sends the button back whole. Bokeh keeps its own.
-warnings.filterwarnings("ignore", "reference already known")
-
-
-def new_page(launch: Launch | None = None) -> Any:
-    """The dashboard, or a refusal if the visitor is on another machine and sharing is off."""
-    launch = launch or Launch([sample_collection()])
-    on_host = is_loopback(pn.state.curdoc.session_context.request.remote_ip)
-    if not (on_host or launch.shared):
-        return pn.pane.Str(
-            "This CMD Explorer serves its own machine only. Its host can share it with "
-            "`cmd-explorer --share`."
-        )
-    pn.config.respect_explicit_sizing = True
-    # Panel starts this endless task on first need, where it would hold that visitor's document.
-    Context().run(pn.state._schedule_busy_cleanup)
-    state = State(launch, on_host)
-    weakref.finalize(state, IOLoop.current().add_callback, _return_memory).atexit = False
-    for problem in restore(state, from_query(pn.state.location.search)):
-        state.notify(f"In this link: {problem}")
-    show_link = Settled(
-        state.visit, lambda: state.bridge.param.update(query=to_query(snapshot(state)))
+def new_page(launch: Launch, workspaces: Workspaces, visitor: Visitor | None = None) -> Any:
+    """The dashboard of the visitor whom the gate has just admitted."""
+    request = pn.state.curdoc.session_context.request
+    visitor = visitor or request.visitor
+    # On a slow link the page is built again for its websocket, which the gate has not prepared.
+    arrival = getattr(request, "arrival", None) or arrive(
+        workspaces, visitor.key, pn.state.location.search, visitor.is_host
     )
-    watch_all(state, show_link.trigger)
+    workarounds.prepare_document()
+    state = State(launch, arrival.workspace, visitor.is_host)
+    follow_link(state, arrival)
+    keep_address(state, workspaces)
+    if not hasattr(request, "visitor"):  # No gate has set the cookie, so the page must.
+        life = KEPT_DAYS * 86_400
+        state.bridge.cookie = f"{visitor.cookie}={visitor.key}; max-age={life}; SameSite=Lax"
     return Dashboard(state).page
 
 
-def _return_memory() -> None:
-    """The allocators would keep what a visitor has freed."""
-    pa.default_memory_pool().release_unused()
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+def ungated_page() -> Any:
+    """For `panel serve`: the dashboard on the samples, for its own machine only."""
+    request = pn.state.curdoc.session_context.request
+    if not is_local(request):
+        return pn.pane.Str(OWN_MACHINE_ONLY)
+    workspaces = _sample_workspaces()
+    visitor = Visitor.of(request.cookies, urlsplit(f"//{request.host}").port, is_host=True)
+    return new_page(Launch(workspaces.served, lessons=read_lessons()), workspaces, visitor)
 
 
-def is_loopback(address: str) -> bool:
-    parsed = ip_address(address)
-    return (getattr(parsed, "ipv4_mapped", None) or parsed).is_loopback
+@cache
+def _sample_workspaces() -> Workspaces:
+    served = Served([sample_collection()])
+    return workarounds.outside_page(Workspaces, served, WorkspaceFolder())

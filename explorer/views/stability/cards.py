@@ -16,7 +16,9 @@ from explorer.plots import stability_stars as stars
 from explorer.views.state.page_state import State
 from explorer.views.state.stability_settings import StabilitySettings
 from explorer.views.widgets.card import Card
-from explorer.views.widgets.parts import Choice, Text, column, wrapping_row
+from explorer.views.widgets.controls import Choice
+from explorer.views.widgets.layout import column, wrapping_row
+from explorer.views.widgets.text import Text
 
 _CARDS = {
     "stars": (
@@ -96,9 +98,11 @@ class Figures(param.Parameterized):
         self.param.watch(self._refresh, "forest")
         state.param.watch(self._refresh, "tab")
 
-    def show(self, results: Results) -> None:
+    def show(self, results: Results | None) -> None:
         earlier, self._results = self._results, results
-        if earlier and earlier.labels is not results.labels:
+        if results is None:
+            self.view.visible = self.controls.visible = False
+        elif earlier and earlier.labels is not results.labels:
             self._slots = stars.color_slots(results, earlier, self._slots)
         self._refresh()
 
@@ -252,7 +256,7 @@ class Figures(param.Parameterized):
 
         if not self._queue:
             self._state.visit.later(self._draw_next, 1)
-        self._drawn[card] = shows
+        self._drawn[card], card.subject = shows, lambda: subject_of(self._results)
         self._queue[card] = lambda: card.show(card.hooked(figure(), hook), table())
 
     def _draw_next(self) -> None:
@@ -262,10 +266,21 @@ class Figures(param.Parameterized):
             self._state.visit.later(self._draw_next, 20)
         draw()
         # A cut's card joins the page only once it has a plot.
-        if (
-            drawn := [card for card in self._sweeps.values() if card.showing]
-        ) != self._sweep_row.objects:
+        drawn = [card for card in self._sweeps.values() if card.showing]
+        if drawn != self._sweep_row.objects:
             self._sweep_row.objects = drawn
+
+
+def subject_of(results: Results | None) -> dict[str, object]:
+    """What an export of these results is of."""
+    assert results
+    options = results.options
+    return {
+        "source": results.source,
+        "method": options.method,
+        "k": options.k,
+        "seed": results.seed,
+    }
 
 
 def _same(one: object, other: object) -> bool:

@@ -1,49 +1,35 @@
 """The Stability tab: run a study in the background, or open one that was saved."""
 
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from html import escape
-from typing import Any
 
-import pandas as pd
 import panel as pn
 import panel_material_ui as pmui
+import param
 from panel.viewable import Viewer
 
-from explorer.catalogs.abundances import stars_from
-from explorer.catalogs.samples import sample_abundances
+from explorer.catalogs.sources import Upload
 from explorer.core.stability import summary
-from explorer.core.stability.choose_k import choose_k
-from explorer.core.stability.design import METHODS, Options
-from explorer.core.stability.lab import Lab
-from explorer.core.stability.results import Progress, Results
-from explorer.core.stability.study import blank_results, run_study
-from explorer.core.stability.tasks import Crew
+from explorer.core.stability.design import METHODS
+from explorer.core.stability.results import Results
 from explorer.plots.stability_scores import k_curve
-from explorer.storage.stability_folder import read_results, results_zip
+from explorer.storage.project import Values
+from explorer.storage.stability_folder import results_zip
+from explorer.storage.studies import OF_STARS, OF_STUDY, SAMPLE_TABLE, TABLE, Study
+from explorer.storage.work import MOST_STUDIES, free_title
+from explorer.views.data.intake import Intake
 from explorer.views.stability.cards import Figures
 from explorer.views.stability.form import ColumnForm
-from explorer.views.state.jobs import Job, Latest
+from explorer.views.stability.runner import StudyRunner, table_of
+from explorer.views.state.jobs import Latest
 from explorer.views.state.page_state import State
-from explorer.views.widgets.card import Card
-from explorer.views.widgets.parts import (
-    Choice,
-    Text,
-    button,
-    column,
-    heading,
-    number_input,
-    progress_bar,
-    switch,
-    wrapping_row,
-)
+from explorer.views.widgets.card import Card, file_stem
+from explorer.views.widgets.controls import Choice, button, number_input, progress_bar, switch
+from explorer.views.widgets.layout import column, wrapping_row
+from explorer.views.widgets.text import Text, heading
 from explorer.views.widgets.upload import Uploader
 
-_SAMPLE = "the simulated APOGEE-like sample"
 _INTRODUCTION = (
     "Groups stars by their chemistry in many reasonable ways, then tests the consensus against "
     "other quality cuts, chance and held-out stars. Run works on {}; the Data tab takes others."
@@ -52,21 +38,21 @@ _K_HELP = (
     "How well runs on different 80% subsamples agree. The grey band is the same for Gaussian "
     "clouds with no clusters, and red points are clearly above it."
 )
-_SECONDS_BETWEEN_REPORTS = 0.4
+_RUN_SETTINGS = [key.removeprefix("stability.") for key in OF_STUDY]
 
 
 class StabilityView(Viewer):
+    shown = param.Parameter(label="Study", doc=f"The last {MOST_STUDIES} that you ran or opened.")
+
     def __init__(self, state: State) -> None:
         super().__init__()
-        self._state = state
-        self._settings = settings = state.stability_settings
-        self._results: Results | None = None
-        self._choice: Results | None = None
-        self._lab: tuple[object, Lab] | None = None
-        self._job: Job | None = None
-        self._crew = Crew()
+        self._state, settings = state, state.stability_settings
+        self._study: Study | None = None
+        self._advice: Results | None = None
+        self._table: tuple[object, ...] = ()
+        self._is_opening = False
         self._title, self._status, self._stage = Text(), Text().say(), Text().say()
-        self._headline, self._notes = Text().say(), Text().say()
+        self._headline, self._mismatch, self._notes = Text(), Text(), Text()
         self._bar = progress_bar()
         self._form, self._figures = ColumnForm(settings), Figures(state, settings)
         self._setup = pmui.Card(
@@ -84,21 +70,21 @@ class StabilityView(Viewer):
             self._k_title, self._k_advice, wrapping_row(*self._k_cards.values()), visible=False
         )
         self._run = button(
-            "Run", self._start_study, "Cluster the stars and test the result.", variant="contained"
+            "Run",
+            partial(self._start, False),
+            "Cluster the stars and test the result.",
+            variant="contained",
         )
         self._choose = button(
-            "Help me choose k", self._start_choice, "Try k = 2 to 12 with every method."
+            "Help me choose k", partial(self._start, True), "Try k = 2 to 12 with every method."
         )
         self._cancel = button("Cancel", self._stop, "Stop, and keep what is done.", disabled=True)
         self._save = button("Save results", self._download, "Every table, in a zip.", disabled=True)
         method = Choice(settings.param.method)
         method.offer({label: name for name, label in METHODS.items()})
-        opener = Latest(state.visit, self._keep, self._status.error)
-        upload = Uploader(
-            "Open results (zip)",
-            lambda files: opener.request(read_results, files[0]),
-            self._status.error,
-        )
+        self._studies = Choice(self.param.shown, self._pick)
+        self._saves = Latest(state.visit, lambda file: state.bridge.save(*file), self._status.error)
+        upload = Uploader("Open results (zip)", self._open, self._status.error)
         self.controls = column(
             heading("Study"),
             pn.Row(self._run, self._cancel, sizing_mode="stretch_width", margin=0),
@@ -108,12 +94,15 @@ class StabilityView(Viewer):
             switch(settings.param.with_controls),
             self._choose,
             heading("Results"),
+            self._studies.widget,
             self._figures.controls,
             self._save,
             upload.widget,
         )
-        state.follow("Stability", ["abundances"], self._take_table)
-        state.follow("Stability", ["stability"], self._open)
+        state.follow("Stability", ["tables", "table", "features", "cuts"], self._show_table)
+        state.follow("Stability", ["studies", "study", *_RUN_SETTINGS], self._show_results)
+        state.follow("Stability", ["study"], self._show_progress)
+        state.follow("Stability", ["reading"], self._show_opening)
 
     def __panel__(self) -> pn.Column:
         return column(
@@ -124,135 +113,155 @@ class StabilityView(Viewer):
             self._status,
             self._k_box,
             self._headline,
+            self._mismatch,
             self._notes,
             self._figures.view,
             margin=(8, 0),
         )
 
-    def _take_table(self) -> None:
-        own = self._state.abundances
-        self._table: pd.DataFrame = sample_abundances() if own is None else own
-        self._source = _SAMPLE if own is None else own.attrs.get("title", "your table")
-        self._lab = None
-        self._form.offer(self._table)
-        self._title.title("Cluster stability", _INTRODUCTION.format(self._source))
-        self._setup.collapsed = False
+    def _settings(self) -> Values:
+        return {key: self._state.get(key) for key in OF_STUDY}
 
-    def _keep(self, results: Results) -> None:
-        self._state.stability = results
+    def _show_table(self) -> None:
+        title = self._state.get(TABLE)
+        if self._table[:2] != (title, self._state.tables.get(title)):
+            self._table = (
+                title,
+                self._state.tables.get(title),
+                table_of(self._state.workspace.work, title),
+            )
+            self._title.title("Cluster stability", _INTRODUCTION.format(title or SAMPLE_TABLE))
+            self._setup.collapsed = False
+        self._form.show(self._table[2])
 
-    def _open(self) -> None:
-        results = self._state.stability
-        if results is not None and results is not self._results:
-            self._stop()
-            self._status.say(*["This run was stopped early."] * (not results.complete), kind="info")
-            self._setup.collapsed = True
-            self._show_choice(results)
-            self._show_study(results)
-
-    def _start_study(self) -> None:
-        settings = self._settings
-        options = Options(settings.k, settings.method)
-        options = options if settings.with_controls else replace(options, controls=0)
-        self._start(lambda lab, crew: run_study(lab, options, crew), self._show_study)
-
-    def _start_choice(self) -> None:
-        def steps(lab: Lab, crew: Crew) -> Iterator[Progress]:
-            return choose_k(lab, blank_results(lab, Options()), crew)
-
-        self._start(steps, self._show_choice)
-
-    def _start(
-        self, work: Callable[[Lab, Crew], Iterator[Progress]], show: Callable[[Results], None]
-    ) -> None:
-        if self._job and self._job.running:
-            return
-        self._crew, settings = Crew(), self._settings
-        columns = (settings.id_column, settings.name_column, tuple(settings.features))
-        choices = (self._source, *columns, tuple(self._form.cut_lines()))
-        find_lab = partial(self._find_lab, self._table, choices, settings.seed)
-        self._status.say()
-        self._set_running(True)
-        self._setup.collapsed = True
-        self._report("Preparing (the first run after installing also compiles its code)", 0)
-
-        def arrived(step: Progress) -> None:
-            self._report(step.stage, step.done / step.total)
-            show(step.results)
-
-        self._job = Job(self._state.visit, _reports(work, find_lab, self._crew), arrived, self._end)
-
-    def _find_lab(self, table: pd.DataFrame, choices: tuple[Any, ...], seed: int) -> Lab:
-        """The last lab, with its embeddings, unless more than k or the method has changed."""
-        key, kept = (id(table), choices, seed), self._lab
-        if kept is None or kept[0] != key:
-            self._lab = kept = key, Lab(stars_from(table, *choices), seed)
-        return kept[1]
+    def _start(self, is_choosing_k: bool) -> None:
+        workspace = self._state.workspace
+        runner = (
+            workspace.runner
+            if isinstance(workspace.runner, StudyRunner)
+            else StudyRunner(workspace)
+        )
+        workspace.runner, self._setup.collapsed = runner, True
+        self._state.save_view()
+        runner.start(self._settings(), is_choosing_k)
 
     def _stop(self) -> None:
-        if self._job and self._job.running:
-            self._crew.stop.set()
-            self._job.cancel()
-            self._status.say("Cancelled. What had finished is kept.", kind="info")
+        workspace = self._state.workspace
+        if workspace.runner:
+            workspace.runner.stop()
+            if (study := _last_with_clusters(workspace.work.studies)) not in (None, self._study):
+                self._pick(study)
 
-    def _end(self, failure: str | None) -> None:
-        self._set_running(False)
-        self._stage.say()
-        if failure:
-            self._status.error(failure)
+    def _pick(self, study: Study) -> None:
+        """Show it, under the controls that gave it."""
+        state = self._state
+        state.workspace.change(state.workspace.work.showing(study))
+        with state.undoable("Your cuts are replaced by those of the study."):
+            state.restore(study.settings)
+
+    def _open(self, files: list[Upload]) -> None:
+        self._is_opening = True
+        Intake(self._state).results(files[0])
+
+    def _show_opening(self) -> None:
+        status = self._state.reading
+        if self._is_opening and not status.doing:
+            self._is_opening = False
+            self._status.say(*status.sentences * (status.kind == "error"), kind="error")
+
+    def _show_progress(self) -> None:
+        status = self._state.study
+        is_running = bool(status.doing)
+        self._run.disabled = self._choose.disabled = self._bar.visible = is_running
+        self._cancel.disabled, self._studies.widget.disabled = not is_running, is_running
+        self._bar.value = round(100 * status.share)
+        self._stage.say(f"{status.doing}…" * is_running)
+        self._status.say(*status.sentences, kind=status.kind)
+        if status.kind == "error":
             self._setup.collapsed = False
 
-    def _set_running(self, running: bool) -> None:
-        self._run.disabled = self._choose.disabled = self._bar.visible = running
-        self._cancel.disabled = not running
+    def _show_results(self) -> None:
+        studies, settings = self._state.studies, self._settings()
+        study = _last_with_clusters(studies)
+        if study is not self._study:
+            self._study = study
+            self._show_study(study.results if study else None)
+        self._offer_studies([each for each in studies if each.has_clusters])
+        self._mismatch.say(_mismatch(study, settings) if study else "", kind="warning")
+        if study:
+            is_running = self._state.study.doing and study is studies[-1]
+            stage = "So far" if is_running else "Stopped early"
+            stage = "Finished" if study.results.complete else stage
+            found = summary.headline(study.results)
+            self._headline.say(f"{stage}, on {study.results.source}: {found}", kind="plain")
+        # Advice counts for the stars that the controls choose, or for the results it came with.
+        fitting = (each for each in studies if each is study or each.agrees(settings, OF_STARS))
+        advice = [each.results for each in fitting if len(each.results.choose_k)]
+        self._show_advice(advice[-1] if advice else None)
 
-    def _report(self, stage: str, share: float) -> None:
-        self._bar.value = round(100 * share)
-        self._stage.say(f"{stage}…")
+    def _offer_studies(self, studies: list[Study]) -> None:
+        options: dict[str, Study] = {}
+        for study in reversed(studies):
+            results = study.results
+            label = f"k = {results.options.k}, {METHODS[results.options.method]}, {results.source}"
+            options[free_title(label + " (unfinished)" * (not results.complete), options)] = study
+        self._studies.widget.visible = len(options) > 1
+        if list(options.values()) != self._studies.widget.values:
+            self.shown = None
+            self._studies.offer(options)
 
-    def _show_study(self, results: Results) -> None:
-        if results is self._results or results.labels.empty:
+    def _show_study(self, results: Results | None) -> None:
+        self._save.disabled = results is None
+        self._figures.show(results)
+        if results is None:
+            self._headline.say()
+            self._notes.say()
             return
-        self._results = results
-        self._keep(results)
-        self._k_box.visible = self._choice is not None and _same_stars(self._choice, results)
-        state = "Finished" if results.complete else "So far"
-        self._headline.say(
-            f"{state}, on {results.source}: {summary.headline(results)}", kind="plain"
-        )
-        notes = "".join(f"<p>{escape(note)}</p>" for note in results.notes)
+        self._setup.collapsed = self._setup.collapsed or not self._state.study.doing
+        cuts = f"Cuts: {'; '.join(map(str, results.design.cuts)) or 'none'}."
+        notes = "".join(f"<p>{escape(note)}</p>" for note in (cuts, *results.notes))
         self._notes.markup(
             f"<details><summary>What was used and left out</summary>{notes}</details>"
         )
-        self._save.disabled = False
-        self._figures.show(results)
 
-    def _show_choice(self, results: Results) -> None:
-        if len(results.choose_k):
-            self._choice, self._k_box.visible = results, True
-            self._k_title.title(f"Choosing k and the method for {results.source}", _K_HELP)
-            self._k_advice.say(summary.k_advice(results.choose_k), kind="info")
-            for method, rows in results.choose_k.groupby("method"):
-                self._k_cards[method].show(k_curve(results, method), rows)
+    def _show_advice(self, results: Results | None) -> None:
+        self._k_box.visible = results is not None
+        if results is None or results is self._advice:
+            return
+        self._advice = results
+        self._k_title.title(f"Choosing k and the method for {results.source}", _K_HELP)
+        self._k_advice.say(summary.k_advice(results.choose_k), kind="info")
+        for method, card in self._k_cards.items():
+            rows = results.choose_k[results.choose_k["method"] == method]
+            card.subject = {"source": results.source}.copy
+            if len(rows):
+                card.show(k_curve(results, method), rows)
+            else:
+                card.clear()
 
     def _download(self) -> None:
-        if results := self._results:
-            if self._choice and _same_stars(self._choice, results):
-                results = replace(results, choose_k=self._choice.choose_k)
-            self._state.bridge.save("stability.zip", results_zip(results))
+        if study := self._study:
+            results = study.results
+            for each in self._state.studies:
+                if len(each.results.choose_k) and each.agrees(study.settings, OF_STARS):
+                    results = replace(results, choose_k=each.results.choose_k)
+            name = f"stability-{file_stem(results.source)}-k{results.options.k}.zip"
+            self._saves.request(lambda: (name, results_zip(results)))
 
 
-def _reports(
-    work: Callable[[Lab, Crew], Iterator[Progress]], find_lab: Callable[[], Lab], crew: Crew
-) -> Iterator[Progress]:
-    """The steps worth sending to the page: those with new results, and a few a second besides."""
-    shown, when = None, 0.0
-    with suppress(CancelledError):
-        for step in work(find_lab(), crew):
-            if step.results is not shown or time.monotonic() > when + _SECONDS_BETWEEN_REPORTS:
-                shown, when = step.results, time.monotonic()
-                yield step
+def _last_with_clusters(studies: tuple[Study, ...]) -> Study | None:
+    return next((study for study in reversed(studies) if study.has_clusters), None)
 
 
-def _same_stars(one: Results, other: Results) -> bool:
-    return (one.source, one.design, one.seed) == (other.source, other.design, other.seed)
+def _mismatch(study: Study, settings: Values) -> str:
+    """A sentence on how the controls differ from what gave the results, if they do."""
+    if study.agrees(settings):
+        return ""
+    results, table = study.results, settings[TABLE] or SAMPLE_TABLE
+    if TABLE not in study.settings:
+        return f"These results are of a table that is not loaded. Run would use {table}."
+    return (
+        f"These results are of {results.source} with k = {results.options.k}, "
+        f"{METHODS[results.options.method]} and seed {results.seed}. The table, the cuts or the "
+        "controls have changed since; Run applies them."
+    )

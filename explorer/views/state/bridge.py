@@ -1,25 +1,34 @@
 """What the server asks of the browser itself."""
 
 from base64 import b64encode
+from typing import Any
 
 import param
 from panel.custom import JSComponent
 
 from explorer.bundled import ASSETS
 
+_PIECE = 500_000  # bytes; on a slow link, each piece is also a sign of life
+
 
 class Bridge(JSComponent):
-    """An invisible component that saves files, rewrites the address, scrolls and sizes type.
+    """An invisible component that saves files, rewrites the address and watches the connection.
 
-    It works through properties, since a message sent before it has been drawn would be lost.
+    What must hold from the start is a property, since a message sent before the component has been
+    drawn would be lost.
     """
 
-    download = param.Dict({}, doc="The file to save; the browser empties this when it has.")
     query = param.String()
+    cookie = param.String()
     tab = param.String(doc="A change of tab scrolls the page to its top.")
     large_type = param.Boolean()
 
     _esm = (ASSETS / "bridge.js").read_text(encoding="utf-8")
 
     def save(self, name: str, content: bytes) -> None:
-        self.download = {"name": name, "base64": b64encode(content).decode()}
+        for start in range(0, len(content), _PIECE):
+            self._send_msg({"piece": b64encode(content[start : start + _PIECE]).decode()})
+        self._send_msg({"name": name})
+
+    def _handle_msg(self, _ping: Any) -> None:
+        self._send_msg({})

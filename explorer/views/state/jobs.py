@@ -1,7 +1,7 @@
 """Work that runs beside the page: quick answers where the last request wins, and long jobs.
 
-Callbacks that receive results always run with the visitor's document locked, so they may change
-widgets and Bokeh models freely.
+Callbacks that receive results for a page run with its document locked, so they may change widgets
+and Bokeh models freely.
 """
 
 import logging
@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from functools import cache, partial
-from typing import Any
+from typing import Any, Protocol
 
 import panel as pn
 from panel.io.state import set_curdoc
@@ -25,6 +25,15 @@ _log = logging.getLogger(__name__)
 def quick_pool() -> Executor:
     """For what a slider waits on, so that it never queues behind someone's long job."""
     return thread_pool()
+
+
+class Owner(Protocol):
+    """What work is done for: a page, or the workspace that outlives it."""
+
+    ended: threading.Event
+
+    def post(self, callback: Callable[..., object], *arguments: object) -> None:
+        """Run the callback where the owner lives, from any thread."""
 
 
 class Visit:
@@ -78,29 +87,39 @@ class Latest:
 
     def __init__(
         self,
-        visit: Visit,
+        owner: Owner,
         show: Callable[[Any], object],
         fail: Callable[[str], object],
         pool: Executor | None = None,
     ) -> None:
-        self._visit, self._show, self._fail = visit, show, fail
+        self._owner, self._show, self._fail = owner, show, fail
         self._pool = pool or shared_pool()
         self._waiting: Callable[[], object] | None = None
-        self._running = False
+        self._running = self._unwanted = False
+
+    @property
+    def busy(self) -> bool:
+        return self._running
 
     def request(self, compute: Callable[..., object], *arguments: object) -> None:
         """`compute` runs on a thread: hand it values, not the state."""
         self._waiting = partial(compute, *arguments)
         self._start()
 
+    def drop(self) -> None:
+        """Nothing that has been asked for so far is shown."""
+        self._waiting, self._unwanted = None, True
+
     def _start(self) -> None:
         if self._waiting and not self._running:
-            work, self._waiting, self._running = self._waiting, None, True
-            self._pool.submit(work).add_done_callback(partial(self._visit.post, self._finish))
+            work, self._waiting = self._waiting, None
+            self._running, self._unwanted = True, False
+            self._pool.submit(work).add_done_callback(partial(self._owner.post, self._finish))
 
     def _finish(self, future: Future[Any]) -> None:
         try:
-            self._show(future.result())
+            if not self._unwanted:
+                self._show(future.result())
         except Exception as error:
             self._fail(explain(error))
         finally:
@@ -127,7 +146,7 @@ class Settled:
 
 
 class Job:
-    """Steps through a generator on a thread of its own, until it ends or the visitor goes.
+    """Steps through a generator on a thread of its own, until it ends or its owner does.
 
     The generator should do its heavy work through `as_finished`, so that jobs take turns.
     `on_item` gets each item. `on_end` gets None, or the sentence that explains a failure; after
@@ -136,12 +155,12 @@ class Job:
 
     def __init__(
         self,
-        visit: Visit,
+        owner: Owner,
         steps: Iterator[Any],
         on_item: Callable[[Any], object],
         on_end: Callable[[str | None], object],
     ) -> None:
-        self._visit, self._on_item, self._on_end = visit, on_item, on_end
+        self._owner, self._on_item, self._on_end = owner, on_item, on_end
         self.running = True
         threading.Thread(target=self._work, args=(steps,), daemon=True).start()
 
@@ -151,12 +170,12 @@ class Job:
     def _work(self, steps: Iterator[Any]) -> None:
         try:
             for item in steps:
-                if not self.running or self._visit.ended.is_set():
+                if not self.running or self._owner.ended.is_set():
                     return
-                self._visit.post(self._deliver, item)
-            self._visit.post(self._end, None)
+                self._owner.post(self._deliver, item)
+            self._owner.post(self._end, None)
         except Exception as error:
-            self._visit.post(self._end, explain(error))
+            self._owner.post(self._end, explain(error))
         finally:
             if hasattr(steps, "close"):
                 steps.close()

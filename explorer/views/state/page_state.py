@@ -1,78 +1,200 @@
-"""One browser's settings and data. Nothing here is shared between visitors, except read-only."""
+"""What one page shows: its own settings, and its workspace's data."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 import param
+from param.parameterized import batch_call_watchers
 
 from explorer.catalogs.lessons import Lesson
 from explorer.core.cmd import CMD
 from explorer.core.collection import Collection
+from explorer.storage.project import Values
+from explorer.storage.served import Served
 from explorer.views.state.bridge import Bridge
 from explorer.views.state.jobs import Visit
+from explorer.views.state.resolution import (
+    BELONGS_TO,
+    HANDMADE,
+    put_away,
+    resolve,
+    scope_of,
+    view_defaults,
+)
 from explorer.views.state.scene import Scene, Stage
-from explorer.views.state.settings import Settings
+from explorer.views.state.settings import ISOCHRONE, Settings
+from explorer.views.state.snapshot import PARAMETERS, SET
 from explorer.views.state.stability_settings import StabilitySettings
+from explorer.views.state.workspace import Task, Workspace
 
 
 @dataclass(frozen=True)
 class Launch:
     """What the host named when starting the server; every visitor starts from it."""
 
-    collections: list[Collection] = field(default_factory=list)
-    stability: Any = None
+    served: Served
     shared: bool = False
-    lessons: list[Lesson] = field(default_factory=list)
-
-
-def opening_cluster(collection: Collection) -> str:
-    """The richest, which makes the clearest picture."""
-    return max(collection.entries, key=lambda name: collection.entries[name].n_stars)
+    lessons: Sequence[Lesson] = ()
 
 
 class State(Settings):
-    library = param.Dict({}, doc="Every set this visitor can open, by title. Add with `open`.")
-    collection = param.ClassSelector(class_=Collection, doc="The open set.")
+    """Settings are the page's to change. The parameters here follow the workspace."""
+
+    collection = param.ClassSelector(class_=Collection, doc="The open set. Change with `restore`.")
+    library = param.Dict({}, doc="Every set that this visitor has, by title.")
     field = param.Parameter(doc="The visitor's uploaded field file, for `read_field`, or None.")
-    abundances = param.DataFrame(
-        doc="The table for the Stability tab, titled by `attrs['title']`; None means the sample."
-    )
-    stability = param.Parameter(doc="Stability results that were opened from a folder or zip.")
+    tables = param.Dict({}, doc="The visitor's abundance tables, by title.")
+    studies = param.Parameter(())
+    question = param.Parameter()
+    selections = param.Parameter()
+    undo = param.Parameter()
+    reading = param.Parameter()
+    study = param.Parameter()
+    unsaved = param.String()
     notices = param.List(doc="Sentences shown above every tab until they are dismissed.")
 
-    def __init__(self, launch: Launch, on_host: bool) -> None:
-        """`on_host` says that the browser runs on the server's own machine."""
-        super().__init__(stability=launch.stability)
-        self.launch, self.on_host = launch, on_host
+    def __init__(self, launch: Launch, workspace: Workspace, is_host: bool) -> None:
+        super().__init__(**_mirrored(workspace))
+        self.launch, self.workspace, self.is_host = launch, workspace, is_host
         self.stability_settings = StabilitySettings()
         self.visit = Visit()
         self._stages = (Stage(), Stage())
         self.bridge = Bridge(
             tab=self.param.tab, large_type=self.param.projector, width=0, height=0, margin=0
         )
-        self.library = {collection.title: collection for collection in launch.collections}
-        self.open(launch.collections[0])
+        self.notices, workspace.problems = workspace.problems, []
+        self.restore(workspace.work.view, BELONGS_TO)
+        self._saved_view = self._view()
+        self.watch(self._changed, BELONGS_TO)
+        workspace.attend(self)
 
-    def open(self, collection: Collection) -> None:
-        """Add the set to the library, in place of any with its title, and show it in every tab."""
-        cluster = self.cluster if self.cluster in collection.cmds else opening_cluster(collection)
-        self.param.update(
-            library=self.library | {collection.title: collection},
-            collection=collection,
-            cluster=cluster,
-            compare="",
-            regions=[],
-            cell="",
-            marked=[],
-            map_guests="",
-        )
+    # Settings, by their names in a link
+
+    def get(self, key: str) -> Any:
+        return getattr(self._owner(key), PARAMETERS[key].name)
+
+    def watch(
+        self, callback: Callable[..., object], keys: Iterable[str] = (SET, *PARAMETERS)
+    ) -> None:
+        for owner in (self, self.stability_settings):
+            own = [key for key in keys if self._owner(key) is owner]
+            names = ["collection" if key == SET else PARAMETERS[key].name for key in own]
+            owner.param.watch(callback, names)
+
+    def snapshot(self) -> Values:
+        """The open set, and every setting that is not at its default."""
+        derived = ISOCHRONE if self.isochrone_follows else ()
+        return {
+            key: value
+            for key, value in self._values().items()
+            if key == SET or (key not in derived and value != PARAMETERS[key].default)
+        }
+
+    def restore(self, asked: Mapping[str, Any], recalled: Container[str] = ()) -> list[str]:
+        """Apply every value that can be applied, and return a sentence for each that cannot."""
+        work, now = self.workspace.work, self._values()
+        values, problems = resolve(asked, now, work, recalled)
+        mirrored = _mirrored(self.workspace) | {"collection": work.sets[values[SET]]}
+        # Watchers hear nothing until all is set, since a cluster means nothing without its set.
+        with batch_call_watchers(self), batch_call_watchers(self.stability_settings):
+            for name, value in mirrored.items():
+                if value is not getattr(self, name):
+                    setattr(self, name, value)
+            for key in PARAMETERS:
+                if values[key] != now[key]:
+                    setattr(self._owner(key), PARAMETERS[key].name, values[key])
+            self._put_away(key for key in asked if key in BELONGS_TO)
+        return problems
 
     def choose(self, cluster: str, **more: Any) -> None:
         """Make this the cluster that every tab points at."""
-        if cluster != self.cluster:
-            more |= {"regions": [], "cell": ""}
-        self.param.update(cluster=cluster, **more)
+        self.restore({"cluster": cluster, **more})
+
+    def marks(self, title: str) -> list[str]:
+        """The marked clusters of any set, open or not."""
+        if title == self.collection.title:
+            return self.marked
+        return put_away("marked", {SET: title}, self.workspace.work)
+
+    def mark(self, title: str, names: list[str]) -> None:
+        if title == self.collection.title:
+            self.restore({"marked": names})
+        elif not self.lesson:
+            self.workspace.change(self.workspace.work.selecting(("set", title), {"marked": names}))
+
+    def _values(self) -> Values:
+        title = self.collection.title if self.collection else None
+        return {SET: title} | {key: self.get(key) for key in PARAMETERS}
+
+    def _owner(self, key: str) -> param.Parameterized:
+        return self.stability_settings if key.startswith("stability.") else self
+
+    # The workspace. A lesson writes no settings to it, so the visitor's own view waits there.
+
+    def pull(self) -> None:
+        self.restore({}, () if self.lesson else HANDMADE)
+
+    def present(self, values: Values) -> None:
+        workspace, undo = self.workspace, self.workspace.undo
+        is_same_step = undo and undo.after is workspace.work
+        self.leave_lesson()
+        with self.undoable("Your cuts are replaced by those of the results."):
+            for problem in self.restore(values, BELONGS_TO):
+                self.notify(problem)
+        self.save_view()
+        if undo and is_same_step:
+            workspace.offer_undo(undo.sentence, undo.before)
+
+    def save_view(self, claim: bool = False) -> None:
+        """With `claim`, even if it is another tab's view that is newer."""
+        view, workspace = self._view(), self.workspace
+        if not self.lesson and (claim or view != self._saved_view):
+            self._saved_view = view
+            self._put_away(BELONGS_TO if claim else ())
+            workspace.attend(self)
+            workspace.change(replace(workspace.work, view=view))
+
+    def leave_lesson(self) -> None:
+        if self.lesson:
+            look = {"dark": self.dark, "projector": self.projector}
+            self.restore(view_defaults() | self._saved_view | look, BELONGS_TO)
+
+    def read(self, doing: str, task: Task) -> None:
+        """Queue work on files, which goes on if the page is closed."""
+        self.save_view(claim=True)
+        self.workspace.attend(self)
+        self.workspace.read(doing, task, self.collection.title)
+
+    @contextmanager
+    def undoable(self, sentence: str) -> Iterator[None]:
+        """Offer to undo the block, if it replaces regions, marks or cuts."""
+        before = self.workspace.work
+        yield
+        after = self.workspace.work.selections
+        if any(
+            values.get(key) and values[key] != after.get(scope, {}).get(key)
+            for scope, values in before.selections.items()
+            for key in HANDMADE
+        ):
+            self.workspace.offer_undo(sentence, before)
+
+    def _view(self) -> Values:
+        return {key: value for key, value in self.snapshot().items() if key not in BELONGS_TO}
+
+    def _changed(self, *events: Any) -> None:
+        names = {event.name for event in events}
+        self._put_away(key for key in BELONGS_TO if PARAMETERS[key].name in names)
+
+    def _put_away(self, keys: Iterable[str]) -> None:
+        work, values = self.workspace.work, self._values()
+        for key in () if self.lesson else keys:
+            if values[key] != put_away(key, values, work):
+                work = work.selecting(scope_of(key, values), {key: values[key]})
+        self.workspace.change(work)
+
+    # What the tabs show
 
     @property
     def cmd(self) -> CMD:
@@ -85,26 +207,15 @@ class State(Settings):
         )
         return self._stages[compared].scene(cmd, regions, self.source, self.field, self.seed)
 
-    def map_sets(self, fewest: int) -> list[Collection]:
-        """The set that makes the map, then any set to be placed on it.
-
-        An open set too small for a map of its own goes on that of another in the same bands.
-        """
-        if len(self.collection.cmds) >= fewest:
-            guests = self.library.get(self.map_guests, self.collection)
-            return [self.collection] if guests is self.collection else [self.collection, guests]
-        for other in [self.library.get(self.map_guests), *self.library.values()]:
-            large = other is not None and len(other.cmds) >= fewest
-            if large and next(iter(other.entries.values())).axes.matches(self.cmd.axes):
-                return [other, self.collection]
-        return [self.collection]
-
     def notify(self, sentence: str) -> None:
         if sentence not in self.notices:
             self.notices = [*self.notices, sentence]
 
     def follow(self, tab: str, names: list[str], refresh: Callable[[], object]) -> None:
-        """Call `refresh` now, and after any of the names changes, but only while the tab shows."""
+        """Call `refresh` now, and after any of the names changes, but only while the tab shows.
+
+        A name that is not a parameter here is one of the stability settings.
+        """
         stale = False
 
         def react(*events: Any) -> None:
@@ -114,5 +225,17 @@ class State(Settings):
                 stale = False
                 refresh()
 
-        self.param.watch(react, [*names, "tab"])
+        own = [name for name in names if name in self.param]
+        self.param.watch(react, [*own, "tab"])
+        self.stability_settings.param.watch(react, [name for name in names if name not in own])
         refresh()
+
+
+def _mirrored(workspace: Workspace) -> dict[str, Any]:
+    work = workspace.work
+    return (
+        {"library": work.sets}
+        | {name: getattr(work, name) for name in ("field", "tables", "studies", "question")}
+        | {"selections": work.selections}
+        | {name: getattr(workspace, name) for name in ("undo", "reading", "study", "unsaved")}
+    )

@@ -6,7 +6,7 @@ from typing import Any
 
 from explorer.catalogs.contaminants import contaminants
 from explorer.core.cmd import CMD
-from explorer.core.perturb import Perturber
+from explorer.core.perturb import Perturbation, Perturber
 from explorer.core.regions import apply_regions
 from explorer.views.state.settings import PERTURBATIONS
 
@@ -40,3 +40,9 @@ class Stage:
             self._scene = Scene(cmd, Perturber(kept, pool, seed), note)
             self._choices = (cmd, deepcopy(regions), source, field, seed)
         return self._scene
+
+
+def strengths(perturbation: Perturbation) -> dict[str, float]:
+    """The sliders that are not at zero, as columns for an export."""
+    values = {name: getattr(perturbation, name) for name in PERTURBATIONS}
+    return {f"added_{name}": value for name, value in values.items() if value}

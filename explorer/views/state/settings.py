@@ -26,6 +26,9 @@ class Settings(param.Parameterized):
     dark = param.Boolean(False)
     projector = param.Boolean(False, label="Projector", doc="Large type, for the back row.")
 
+    lesson = param.Integer(0, bounds=(0, 999), label="Lesson", doc="Each takes a few minutes.")
+    step = param.Integer(1, bounds=(1, 999))
+
     cluster = param.String("", label="Cluster", doc="The cluster whose stars are shown.")
     compare = param.String(
         "", label="Compare with", doc="A second cluster, shown alongside with the same sliders."

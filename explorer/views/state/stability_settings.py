@@ -4,8 +4,12 @@ import param
 
 
 class StabilitySettings(param.Parameterized):
-    """A blank choice of columns or cuts means the recognised default, and "none" means none."""
+    """A blank choice of columns or cuts means the recognised default, and "none" means none.
 
+    A blank `table` is the simulated sample.
+    """
+
+    table = param.String("", label="Abundances", doc="The table for the Stability tab.")
     k = param.Integer(
         8, bounds=(2, 200), label="Clusters (k)", doc="How many clusters to look for."
     )

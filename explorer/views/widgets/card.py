@@ -2,7 +2,7 @@
 
 import re
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -17,11 +17,16 @@ from panel.viewable import Viewer
 from explorer.storage.writing import csv_text
 from explorer.views.state.jobs import Latest, explain
 from explorer.views.state.page_state import State
-from explorer.views.widgets.parts import Text, column
+from explorer.views.widgets.layout import column
+from explorer.views.widgets.text import Text
 
 _EXPORTS = {"Table as CSV": "csv", "PNG": "png", "SVG": "svg", "PDF": "pdf"}
 # The page's theme restyles these in the browser, and the server need not hear of each change.
 _STYLED_IN_BROWSER = (Axis, ColorBar, Grid, Legend, Title, Toolbar)
+
+
+def file_stem(title: str) -> str:
+    return re.sub(r"\W+", "-", title).strip("-").lower()[:120]
 
 
 def holoviews_pane(figure: Any) -> pn.pane.HoloViews:
@@ -59,6 +64,8 @@ class Card(Viewer):
     ) -> None:
         super().__init__()
         self._state, self.title, self._help = state, title, help_text
+        # What the plot is of, such as its cluster and model. Every export says so.
+        self.subject: Callable[[], Mapping[str, object]] = dict
         self._figure: Callable[[], Any] | None = None
         self._table: Callable[[], pd.DataFrame] | None = None
         self._hook: Callable[[Any, Any], object] | None = None
@@ -131,16 +138,25 @@ class Card(Viewer):
 
     def _save(self, ending: str, exporter: Any = None) -> None:
         assert self._figure and self._table
+        subject = self.subject()
+        names = [
+            v
+            for v in subject.values()
+            if isinstance(v, str) and v.lower() not in self.title.lower()
+        ]
+        title = f"{', '.join(names)}: {self.title}" if names else self.title
         try:
             if exporter:
-                content = exporter.figure_bytes(self._figure(), ending)
+                content = exporter.figure_bytes(self._figure(), ending, title)
             else:
-                content = csv_text(self._table()).encode()
+                table = self._table()
+                content = csv_text(
+                    table.assign(**{k: v for k, v in subject.items() if k not in table})
+                ).encode()
         except Exception as error:
             self.message.error(explain(error))
         else:
-            stem = re.sub(r"\W+", "-", self.title).strip("-").lower()
-            self._state.bridge.save(f"{stem}.{ending}", content)
+            self._state.bridge.save(f"{file_stem(title)}.{ending}", content)
 
     def __panel__(self) -> pn.Column:
         return self._layout

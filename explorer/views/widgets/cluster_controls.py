@@ -5,7 +5,8 @@ from typing import Any
 
 from explorer.views.state.page_state import State
 from explorer.views.state.settings import PERTURBATIONS
-from explorer.views.widgets.parts import Choice, button, heading, number_input, slider, switch
+from explorer.views.widgets.controls import Choice, button, number_input, slider, switch
+from explorer.views.widgets.text import heading
 
 _SOURCE_LABELS = {
     "Simulated Milky Way field": "field",

@@ -8,11 +8,6 @@ import panel_material_ui as pmui
 from explorer.catalogs import limits
 from explorer.catalogs.sources import Upload
 
-_TOO_LARGE = (
-    f"An upload may hold at most {limits.MAX_UPLOAD_BYTES // limits.MEGABYTE} MB; "
-    "gzip the file, or name it on the command line."
-)
-
 
 class Uploader:
     """Takes over a `FileInput`'s messages, since the widget checks sizes only in the browser."""
@@ -22,16 +17,21 @@ class Uploader:
         label: str,
         receive: Callable[[list[Upload]], object],
         fail: Callable[[str], object],
+        limit: int | None = None,
         **params: Any,
     ) -> None:
-        self._receive, self._fail = receive, fail
+        self._receive, self._fail, self._limit = receive, fail, limit or limits.MAX_UPLOAD_BYTES
+        self._too_large = (
+            f"An upload may hold at most {self._limit // limits.MEGABYTE:,} MB; "
+            "gzip the file, or name it on the command line."
+        )
         self._files: list[tuple[str, list[bytes]]] = []
         self._size = 0
         self.widget = pmui.FileInput(
             label=label,
             uploaded_label=label,
             chunk_size=4 * limits.MEGABYTE,
-            max_total_file_size=limits.MAX_UPLOAD_BYTES,
+            max_total_file_size=self._limit,
             **{"variant": "outlined", "sizing_mode": "stretch_width", "margin": (6, 14)} | params,
         )
         self.widget._handle_msg = self._handle
@@ -44,11 +44,11 @@ class Uploader:
         files, size, self._files, self._size = self._files, self._size, [], 0
         if status == "error":
             text = str(message.get("error"))
-            self._fail(_TOO_LARGE if "size" in text.lower() else "The upload did not finish.")
+            self._fail(self._too_large if "size" in text.lower() else "The upload did not finish.")
         elif status == "finished":
             self.widget._send_msg({"status": "finished"})
-            if size > limits.MAX_UPLOAD_BYTES:
-                self._fail(_TOO_LARGE)
+            if size > self._limit:
+                self._fail(self._too_large)
             elif not files:
                 self._fail("The file is empty.")
             else:
@@ -56,7 +56,7 @@ class Uploader:
 
     def _add_chunk(self, message: dict[str, Any]) -> None:
         self._size += len(message["data"])
-        if self._size > limits.MAX_UPLOAD_BYTES:
+        if self._size > self._limit:
             self._files = []
             return
         if message["chunk"] == 1 or not self._files:

@@ -1,0 +1,23 @@
+"""Columns and rows that fill the page's width."""
+
+from typing import Any
+
+import panel as pn
+
+
+def column(*objects: object, **params: Any) -> pn.Column:
+    return pn.Column(*objects, **{"sizing_mode": "stretch_width", "margin": 0} | params)
+
+
+def wrapping_row(*objects: object, **params: Any) -> pn.Row:
+    """Items side by side, which wrap when the page is too narrow for their `--basis` styles."""
+    sharing = (
+        ":host { flex-wrap: wrap; } :host > * { flex: 1 1 var(--basis, 20rem); min-width: 0; }"
+    )
+    defaults = {"sizing_mode": "stretch_width", "margin": 0, "stylesheets": [sharing]}
+    return pn.Row(*objects, **defaults | params)
+
+
+def flowing_row(*objects: object) -> pn.FlexBox:
+    """Items at their own widths, which go on in the next line."""
+    return pn.FlexBox(*objects, align_items="center", sizing_mode="stretch_width")

@@ -47,5 +47,4 @@ export function render({ model, view }) {
     act(model, view)
   }
   receiveFiles(model)
-  window.connection.ping = () => model.send_msg({})
 }

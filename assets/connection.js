@@ -1,6 +1,6 @@
 // Says at once when the server is out of reach, and loads the page anew when it is back. The work
 // is in the workspace and the view in the address, so nothing is lost by that.
-window.connection = (() => {
+{
   const SUSPECT = 4, HOPELESS = 20  // seconds without an answer
   let silence = 0, isClosed = false, isLeaving = false, isProbing = false
 
@@ -23,31 +23,32 @@ window.connection = (() => {
     else isProbing = false
   }
 
+  // Not a change to the document, each of which makes Bokeh put off freeing old models.
+  const PING = [JSON.stringify({ msgid: "ping", msgtype: "SERVER-INFO-REQ" }), "{}", "{}"]
+  let socket = null, unsent = 0
+
   window.WebSocket = class extends WebSocket {
     constructor(...given) {
       super(...given)
       this.addEventListener("close", () => ((isClosed = true), show()))
-      // An answer may be stuck behind a large upload, so whatever moves is a sign of life.
-      this.addEventListener("message", () => silence && ((silence = 0), show()))
-      let waiting = 0
-      setInterval(() => {
-        if (this.bufferedAmount < waiting) silence = 0
-        waiting = this.bufferedAmount
-      }, 1000)
+      this.addEventListener("message", () => {
+        socket = this
+        if (silence) (silence = 0), show()
+      })
     }
   }
 
-  const connection = { ping: null }
   // Ticks are counted, not seconds, since a busy or hidden page runs its timers late.
   setInterval(() => {
-    if (connection.ping && !isClosed) {
-      silence += 1
-      if (silence > 1) connection.ping()
+    if (socket && !isClosed) {
+      // An answer may be stuck behind a large upload, so its progress is a sign of life too.
+      silence = socket.bufferedAmount < unsent ? 0 : silence + 1
+      unsent = socket.bufferedAmount
+      if (silence > 1) PING.forEach(part => socket.send(part))
     }
     show()
     if ((isClosed || silence > HOPELESS) && !isProbing && !isLeaving) probe()
   }, 1000)
   addEventListener("pagehide", () => (isLeaving = true))
   addEventListener("pageshow", () => (isLeaving = false))
-  return connection
-})()
+}

@@ -31,7 +31,7 @@ def prepare_document() -> None:
     # Panel learns this only from sending the HTML. A page that is built for a late websocket would
     # ask Panel's public server for its stylesheets.
     document.template_variables["dist_url"] = LOCAL_DIST
-    # Bokeh would reconnect to a page that has missed changes. `bridge.js` loads a whole one.
+    # Bokeh would reconnect to a page that has missed changes. `connection.js` loads a whole one.
     document.config.update(reconnect_session=False, notify_connection_status=False)
 
 

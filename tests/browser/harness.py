@@ -1,5 +1,6 @@
 """Starting the dashboard and a Chromium to look at it. The browser benchmarks use this too."""
 
+import json
 import os
 import re
 import shutil
@@ -10,8 +11,10 @@ import tempfile
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
-from playwright.sync_api import sync_playwright
+import pandas as pd
+from playwright.sync_api import expect, sync_playwright
 
 BIN = Path(sys.executable).parent
 _ADDRESS = re.compile(r"http://(?:localhost|127\.0\.0\.1):\d+\S*")
@@ -20,41 +23,48 @@ PATIENCE_MS = int(os.environ.get("CMD_EXPLORER_TEST_PATIENCE_MS", 90_000))
 
 
 class Server:
-    """`cmd-explorer serve ARGUMENTS` on a free loopback port, or a `command` that prints a URL."""
+    """`cmd-explorer serve ARGUMENTS` on a free loopback port, or a `command` that prints a URL.
+
+    `link` is the address as printed, and `url` the same without the host's token.
+    """
 
     def __init__(self, *arguments, env=None, command=None):
-        command = command or [
-            BIN / "cmd-explorer",
-            "serve",
-            *arguments,
-            "--port",
-            0,
-            "--no-browser",
-        ]
+        self._command = command or [BIN / "cmd-explorer", "serve", *arguments, "--no-browser"]
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name, "server.log")
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                [str(word) for word in command],
-                stdout=log,
-                stderr=log,
-                env=os.environ | (env or {}),
-            )
+        self._log.touch()
+        self.workspaces = Path(self._folder.name, "workspaces")
+        self._env = os.environ | {"CMD_EXPLORER_WORKSPACES": str(self.workspaces)} | (env or {})
+        self._start([] if command else ["--port", 0])
+
+    def _start(self, more):
+        start = len(self.log)
+        with self._log.open("a") as log:
+            words = [str(word) for word in (*self._command, *more)]
+            self.process = subprocess.Popen(words, stdout=log, stderr=log, env=self._env)
         deadline = time.monotonic() + 240
-        while not (found := _ADDRESS.search(self.log)):
+        while not (found := _ADDRESS.search(self.log, start)):
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.stop()
                 raise RuntimeError(f"The server did not start:\n{self.log}")
             time.sleep(0.05)
-        self.url = found.group()
+        self.link, self.url = found.group(), found.group().partition("?")[0]
+        self.port = urlsplit(self.url).port
 
     @property
     def log(self):
         return self._log.read_text() if self._log.exists() else self._last_words
 
-    def stop(self):
+    def kill(self):
+        """With no chance to save anything."""
         self.process.kill()
         self.process.wait()
+
+    def start_again(self):
+        self._start(["--port", self.port])
+
+    def stop(self):
+        self.kill()
         self._last_words = self.log
         self._folder.cleanup()
 
@@ -93,7 +103,17 @@ def eventually(check):
 
 
 def open_tab(page, name):
+    """Wait for its controls too, since the last tab's may have the same names."""
     page.get_by_role("tab", name=name, exact=True).click()
+    own = {
+        "CMD": "The lasso",
+        "Map": "Perplexity",
+        "Regression": "Splits behind",
+        "Data": "Data set",
+    }
+    says(page, (own | {"Stability": "Help me choose k", "Robustness": "Spoil the data"})[name])
+    if name == "Robustness":
+        expect(page.get_by_text("The lasso")).to_have_count(0)
 
 
 def press(page, slider, key, times=1):
@@ -104,7 +124,7 @@ def press(page, slider, key, times=1):
 
 
 def choose(page, menu, option):
-    page.get_by_role("combobox", name=menu).click()
+    page.get_by_role("combobox", name=re.compile(f"^{re.escape(menu)}")).click()
     page.get_by_role("menuitem", name=option, exact=True).click()
 
 
@@ -116,6 +136,27 @@ def upload(page, label, files):
     field.set_input_files(payloads)
     if is_first:  # The widget then replaces its input, and files given to the old one are lost.
         page.wait_for_function("field => !field.isConnected", arg=field)
+
+
+def click(page, button):
+    page.get_by_role("button", name=button, exact=True).click()
+
+
+def says(page, text):
+    """Wait for the text, on the tab that shows."""
+    expect(page.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+
+def settle(page):
+    """Wait until the page is drawn and its tools, which come last, are there."""
+    page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
+    expect(page.get_by_role("button", name="Tools")).to_be_visible()
+    page.evaluate("document.fonts.ready")
+
+
+def reload(page):
+    page.reload()
+    settle(page)
 
 
 def use_tool(page, name):
@@ -202,10 +243,67 @@ def limits(page, figure):
 
 def lasso(page, figure, corners):
     """Pick the lasso tool and draw through corners given in data coordinates."""
-    page.locator(".bk-tool-icon-lasso-select").first.click()
+    tool = page.locator(".bk-tool-icon-lasso-select:visible").first
+    if not tool.evaluate("icon => icon.getRootNode().host.classList.contains('bk-active')"):
+        tool.click()
     page.mouse.move(*still_point(page, *corners[0], figure))
     others = [screen_point(page, x, y, figure) for x, y in corners[1:]]
     page.mouse.down()
     for point in others:
         page.mouse.move(*point, steps=4)
     page.mouse.up()
+
+
+def shows_splits(page, expected, name="cmd.splits"):
+    """Wait until the plot's medians are these."""
+    page.wait_for_function(
+        """([name, expected]) => {
+            const drawn = window.Bokeh?.documents[0]?.get_model_by_name(name)?.data.median
+            const same = (value, i) => Math.abs(value - drawn[i]) < 1e-9
+            return drawn?.length == expected.length && expected.every(same)
+        }""",
+        arg=[name, [float(median) for median in expected]],
+    )
+
+
+def address(page):
+    """The page's settings, as its address gives them."""
+    return dict(parse_qsl(page.evaluate("location.search")[1:]))
+
+
+def regions_once(page, count):
+    """The lassoed regions in the address, once it has that many."""
+
+    def counted():
+        regions = json.loads(address(page).get("regions", "[]"))
+        assert len(regions) == count
+        return regions
+
+    return eventually(counted)
+
+
+def scroll_to_zoom(page, x, y, figure):
+    before = limits(page, figure)
+    page.mouse.move(*still_point(page, x, y, figure))
+    page.mouse.wheel(0, -300)
+
+    @eventually
+    def the_view_narrows():
+        assert limits(page, figure) != before
+
+
+def reset_zoom(page):
+    page.locator(".bk-tool-icon-reset:visible").first.click()
+
+
+def map_dots(page, count):
+    """Where each cluster is drawn, once the thumbnails have settled."""
+
+    def settled():
+        before = sources_with(page, "cluster", "x", "y", "value")[-1]
+        still_point(page, 0.5, 0.5, "map")
+        assert before == sources_with(page, "cluster", "x", "y", "value")[-1]
+        assert len(before["x"]) == count
+        return pd.DataFrame(before)
+
+    return eventually(settled)

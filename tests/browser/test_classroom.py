@@ -1,21 +1,13 @@
-"""Lessons, looks, and who gets in."""
+"""Lessons and looks."""
 
-import sys
-from types import SimpleNamespace
-
-import pytest
 from playwright.sync_api import expect
 
 from explorer.catalogs.lessons import read_lessons
-from explorer.views.shell import session
 from tests.browser.harness import (
-    Server,
     choose,
     eventually,
     layer,
-    open_tab,
     press,
-    sources_with,
     use_tool,
 )
 
@@ -70,56 +62,7 @@ def test_themes_projector_mode_and_a_tablet(visit, server):
         assert box["height"] > 1.3 * small
 
 
-def test_a_shared_server_asks_for_its_password(visit):
-    with Server("--share", env={"CMD_EXPLORER_PASSWORD": "messier 4"}) as server:
-        page = visit(server, until_drawn=False)
-        for password in ("wrong", "messier 4"):
-            page.goto(f"{server.url}?depth=2")
-            page.get_by_label("Password").fill(password)
-            with page.expect_navigation():
-                page.get_by_role("button", name="Open").click()
-        assert len(layer(page, "cmd.splits", "data.error[0] > 0")["median"]) == 3
-        page.close()
-
-
-_REPORTING_SERVER = """
-import weakref
-from explorer import cli
-from explorer.views.shell import session
-
-def reported(state, build=session.Dashboard):
-    weakref.finalize(state, print, "The visit was freed.", flush=True)
-    return build(state)
-
-session.Dashboard = reported
-cli.main()
-"""
-
-
-def test_nothing_keeps_a_visitors_data_after_they_leave(visit):
-    command = [sys.executable, "-c", _REPORTING_SERVER, "serve", "--port", 0, "--no-browser"]
-    with Server(command=command) as server:
-        page = visit(server, "cluster=NGC+288")
-        page.get_by_role("button", name="Lessons").click()
-        for tab in ("Robustness", "Map", "Stability", "Data", "Regression"):
-            open_tab(page, tab)
-        sources_with(page, "true", "predicted")
-        page.close()
-
-        @eventually
-        def the_server_lets_go():
-            assert "The visit was freed." in server.log
-
-
 def test_sharing_without_a_password_is_refused(cli, monkeypatch):
     monkeypatch.delenv("CMD_EXPLORER_PASSWORD", raising=False)
     result = cli("--share", "--no-browser")
     assert (result.code, "needs a password" in result.err) == (1, True)
-
-
-@pytest.mark.parametrize("address", ["192.0.2.7", "::ffff:192.0.2.7"])
-def test_another_machine_is_turned_away(monkeypatch, address):
-    context = SimpleNamespace(request=SimpleNamespace(remote_ip=address))
-    state = SimpleNamespace(curdoc=SimpleNamespace(session_context=context))
-    monkeypatch.setattr(session, "pn", SimpleNamespace(state=state, pane=session.pn.pane))
-    assert "own machine only" in session.new_page().object

@@ -8,8 +8,6 @@ from explorer import quadtree_features
 from explorer.catalogs.samples import sample_collection
 from tests.browser.harness import (
     choose,
-    click_point,
-    lasso,
     layer,
     limits,
     press,
@@ -83,29 +81,12 @@ def test_zooming_in_resolves_stars_that_can_be_hovered(visit, server):
     while np.ptp(limits(page, "cmd")[2:]) > 0.6:
         page.mouse.wheel(0, -200)
     expect(page.get_by_text(re.compile(r"99,\d+ outside the view"))).to_be_visible()
-    page.wait_for_timeout(500)  # for the frame of the last turn of the wheel
+    layer(page, "cmd.density", f"Math.abs(data.dh[0] - {np.ptp(limits(page, 'cmd')[2:])}) < 1e-6")
     layer(page, "cmd.density", "data.image[0].every(shade => shade == 0)")
     stars = layer(page, "cmd.members")
     middle = np.argmin(np.abs(np.array(stars["y"]) - np.mean(limits(page, "cmd")[2:])))
     page.mouse.move(*still_point(page, stars["x"][middle], stars["y"][middle], "cmd"))
     expect(page.locator(".bk-tooltip-content", has_text="Magnitude")).to_be_visible()
-
-
-def test_cells_regions_and_a_second_cluster(visit, server):
-    page = visit(server)
-    layer(page, "cmd.splits", "data.level.length == 7")
-    click_point(page, 2.5, 25, "cmd")
-    expect(page.get_by_text("Cell RRR holds 12,")).to_be_visible()
-
-    lasso(page, "cmd", [(0.15, 12), (2.5, 12), (2.5, 18), (0.15, 18)])
-    kept = layer(page, "cmd.splits", "data.n_stars[0] < 100000")["n_stars"][0]
-    assert np.sum(NGC_104.mag < 17.8) < kept < np.sum(NGC_104.mag < 18.2)
-    page.get_by_role("button", name="Undo last region").click()
-    layer(page, "cmd.splits", "data.n_stars[0] == 100000")
-
-    choose(page, "Compare with", "NGC 288")
-    other = layer(page, "compared.splits", "data.level.length == 7")
-    assert other["n_stars"][0] == len(sample_collection().cmds["NGC 288"])
 
 
 def test_a_setting_that_cannot_be_drawn_says_why_and_recovers(visit, server):

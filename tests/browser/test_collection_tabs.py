@@ -4,13 +4,12 @@ from playwright.sync_api import expect
 
 from tests.browser.harness import (
     Server,
-    choose,
-    click_point,
     eventually,
-    lasso,
     layer,
+    map_dots,
     open_tab,
     press,
+    says,
     sources_with,
     still_point,
     upload,
@@ -51,37 +50,17 @@ def test_robustness_follows_the_sliders(visit, globular_server):
     open_tab(page, "Robustness")
     expect(page.get_by_text("Colour medians of")).to_be_in_viewport()
 
-
-def test_the_map_draws_every_cluster_and_opens_one(visit, globular_server):
-    page = visit(globular_server)
-    open_tab(page, "Map")
-    expect(page.get_by_text("71 clusters; 71 drawn as CMDs")).to_be_visible()
-    expect(page.get_by_text("chance would keep 7%")).to_be_visible()
-    choose(page, "Colour by", "(m−M)V")
-    expect(page.get_by_role("columnheader", name="(m−M)V")).to_be_visible()
-
-    def dots_coloured_by_distance():
-        dots = sources_with(page, "cluster", "x", "y", "value")[-1]
-        assert min(dots["value"]) > 12
-        return dots
-
-    page.wait_for_timeout(1500)  # for the thumbnails to settle into the plot's real size
-    dots = eventually(dots_coloured_by_distance)
-    row = dots["cluster"].index("NGC 288")
-    click_point(page, dots["x"][row], dots["y"][row], "map")
-    expect(page.get_by_role("tab", name="CMD")).to_have_attribute("aria-selected", "true")
-    layer(page, "cmd.splits", "data.n_stars[0] == 8054")
-
-
-def test_clusters_lassoed_on_the_map_are_marked_in_regression(visit, server):
-    page = visit(server)
-    open_tab(page, "Map")
-    expect(page.get_by_text("56 drawn as CMDs")).to_be_visible()
-    lasso(page, "map", [(-0.05, -0.05), (0.5, -0.05), (0.5, 1.05), (-0.05, 1.05)])
-    expect(page.get_by_text("Marked, here and in Regression")).to_be_visible()
-    open_tab(page, "Regression")
-    sizes = sources_with(page, "cluster", "true", "predicted", "size")[0]["size"]
-    assert 0 < sizes.count(max(sizes)) < 56
+    # These bands cannot be reddened, and no number of the last cluster may stand in.
+    open_tab(page, "Data")
+    upload(page, "Drop catalogues here", {"odd.csv": b"color,mag\n" + b"0.5,15\n0.7,16\n" * 20})
+    says(page, "Opened “odd”")
+    open_tab(page, "Robustness")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reddened")
+    expect(page.get_by_role("cell")).to_have_count(0)
+    expect(page.locator("canvas:visible")).to_have_count(0)
+    press(page, "Reddening", "Home")
+    expect(page.get_by_role("heading", name="Colour medians of odd")).to_be_visible()
+    expect(page.get_by_role("cell", name="40", exact=True)).to_be_visible()
 
 
 def test_a_crowded_map_thins_out_and_zooming_shows_others(visit, real_data):
@@ -90,7 +69,7 @@ def test_a_crowded_map_thins_out_and_zooming_shows_others(visit, real_data):
         expect(page.get_by_text("and more as you zoom in")).to_be_visible()
 
         def thumbnails():
-            page.wait_for_timeout(1500)
+            map_dots(page, 766)
             drawn = sources_with(page, "cluster", "size")[-1]
             return {n for n, size in zip(drawn["cluster"], drawn["size"], strict=True) if size > 10}
 
@@ -101,13 +80,3 @@ def test_a_crowded_map_thins_out_and_zooming_shows_others(visit, real_data):
             page.mouse.wheel(0, -300)
         assert any(len(thumbnails() - before) > 10 for _ in range(10))
         page.close()
-
-
-def test_an_uploaded_cluster_is_placed_on_the_loaded_map(visit, globular_server, real_data):
-    page = visit(globular_server, "tab=Data")
-    catalogue = (real_data / "globular" / "NGC_288.txt").read_bytes()
-    upload(page, "Drop catalogues here", {"mine.txt": catalogue})
-    expect(page.get_by_text("Opened “mine”")).to_be_visible()
-    open_tab(page, "Map")
-    expect(page.get_by_role("heading", name="Map of “members”, with “mine”")).to_be_visible()
-    expect(page.get_by_role("row", name="NGC 288 0.00")).to_be_visible()

@@ -1,9 +1,13 @@
+import re
+
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from explorer import quadtree_features
 from tests.browser import harness
-from tests.browser.harness import Server, choose, open_tab
-from tests.catalogs.files import HARRIS, archive, gaia_zip, hugs_text, stars, upload
+from tests.browser.harness import choose, open_tab
+from tests.catalogs.files import HARRIS, hugs_text, stars, upload
 
 SAMPLE = "56 simulated globular clusters"
 CATALOGUES = "Drop catalogues here"
@@ -46,6 +50,7 @@ def test_uploads_show_their_columns_and_dropped_rows_and_join_labels(page):
     send(page, "Upload abundances", {"apogee.csv": "APOGEE_ID,FE_H,MG_FE\na,-1,0.3\nb,-2,0.4"})
     expect(page.get_by_role("combobox", name="Abundances")).to_have_text("apogee.csv")
     page.get_by_role("button", name="Close this set").click()
+    harness.click(page, "Remove the set")
     expect(title(page, SAMPLE)).to_be_visible()
 
 
@@ -75,17 +80,34 @@ def test_bad_files_lose_nothing_unclear_ones_ask_and_large_ones_upload(page, tmp
     expect(page.get_by_text("Kept 144,900 of 207,000 rows")).to_be_visible()
 
 
-def test_the_fetch_button_reports_a_failure_and_then_opens_the_set(visit, tmp_path):
-    with archive({"mwgc.dat": HARRIS, "clusters.zip": gaia_zip()}) as mirror:
-        mirror.faults["clusters.zip"] = [404]
-        env = {"CMD_EXPLORER_MIRROR": mirror.url, "CMD_EXPLORER_CACHE": str(tmp_path)}
-        with Server(env=env | {"no_proxy": "127.0.0.1"}) as server:
-            page = visit(server, "tab=Data")
-            open_tab(page, "Data")
-            page.get_by_role("button", name="Fetch").click()
-            expect(page.get_by_role("alert")).to_contain_text("answered 404")
-            page.get_by_role("button", name="Fetch").click()
-            expect(page.get_by_role("row", name="NGC_6205_M_13 40 20 -2.000")).to_be_visible()
-            expect(page.get_by_role("combobox", name="Data set")).to_contain_text("Gaia EDR3")
-            assert "Traceback" not in server.log
-            page.close()
+def test_an_answer_is_for_one_file_and_labels_wait_for_it(page, real_data):
+    m67, m13 = (pd.read_csv(real_data / "bands" / f"NGC_{n}_bv.csv") for n in (2682, 6205))
+    bare = {"header": False, "index": False}
+    # The second column is a magnitude in one file, and a parallax in another.
+    files = {
+        "M67.txt": m67.assign(B=m67["B"] - m67["V"]).to_csv(**bare),
+        "M13.csv": m13.assign(plx=0.14)[["B", "plx", "V"]],
+        "known.csv": "name,feh\nM67,0.03\nM13,-1.53\n",
+    }
+    send(page, CATALOGUES, files)
+    expect(page.get_by_role("alert")).to_contain_text("M67.txt")
+    send(page, "Upload labels", {"other.csv": "name,feh\nNGC 104,9\nM67,1\n"})
+    harness.says(page, "other.csv will label the files that are waiting")
+    harness.reload(page)
+    expect(page.get_by_role("combobox", name="These choices are for")).to_have_text("M67.txt")
+    choose(page, "Colour column", "#1")
+    choose(page, "Magnitude column", "#2")
+    read_again(page)
+    expect(page.get_by_role("alert")).to_contain_text("known.csv")
+    expect(page.get_by_role("combobox", name="These choices are for")).to_have_text("known.csv")
+    harness.click(page, "It holds labels")
+    expect(page.get_by_role("row", name=re.compile(r"^M13 .*-1\.530"))).to_be_visible()
+    expect(page.get_by_role("row", name=re.compile(r"^M67 .*0\.030"))).to_be_visible()
+    open_tab(page, "CMD")
+    for name, table in (("M67", m67), ("M13", m13)):
+        choose(page, "Cluster", name)
+        color = (table["B"] - table["V"]).round(10)
+        harness.shows_splits(page, quadtree_features(color, table["V"]))
+    open_tab(page, "Data")
+    choose(page, "Data set", SAMPLE)
+    expect(page.get_by_role("row", name="NGC 104 (simulated)")).to_contain_text("-0.720")

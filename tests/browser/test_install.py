@@ -5,16 +5,23 @@ import sys
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
-from tests.browser.harness import layer, panel_serve
+from tests.browser.harness import layer, open_tab, panel_serve, says, upload
+from tests.catalogs.files import stars
 
 ROOT = Path(__file__).parents[2]
 
 
-def test_panel_serve_opens_the_dashboard(visit):
+def test_panel_serve_opens_the_dashboard_and_keeps_its_work(visit):
     with panel_serve(ROOT / "explorer" / "app.py") as server:
         page = visit(server)
         assert layer(page, "cmd.splits", "data.error[0] > 0")["n_stars"][0] == 100_000
+        open_tab(page, "Data")
+        upload(page, "Drop catalogues here", {"mine.csv": stars().to_csv().encode()})
+        says(page, "Opened “mine”")
+        page.goto(server.url)
+        expect(page.get_by_role("combobox", name="Data set")).to_have_text("mine")
         page.close()
 
 

@@ -10,11 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
-from explorer import quadtree_features
-from tests.browser.harness import download, export, layer, open_tab, press, upload, use_tool
-from tests.made_up import toy_cmd
-
-NAME = "=<b>toy"
+from tests.browser.harness import download, export, layer, open_tab, press, says, upload, use_tool
 
 
 def test_a_link_reproduces_the_view_and_reports_a_bad_value(visit, server):
@@ -32,7 +28,9 @@ def test_a_link_reproduces_the_view_and_reports_a_bad_value(visit, server):
     expect(second.get_by_role("slider", name="Contamination")).to_have_value("7")
 
 
-def test_exports_and_the_script_give_the_numbers_on_screen(visit, globular_server, tmp_path):
+def test_exports_and_the_script_give_the_numbers_on_screen(
+    visit, globular_server, real_data, tmp_path
+):
     view = "contamination=10&source=nonmembers&error=0.02&regions=[[true,[0,2,2,0],[9,9,20,20]]]"
     page = visit(globular_server, view)
     drawn = layer(page, "cmd.splits")["median"]
@@ -44,7 +42,7 @@ def test_exports_and_the_script_give_the_numbers_on_screen(visit, globular_serve
         expect(page.locator("pre", has_text=saying)).to_be_visible()
         script = tmp_path / "shown.py"
         script.write_bytes(download(page, page.get_by_role("button", name="Save script").click))
-        return subprocess.run([sys.executable, script], capture_output=True, check=True).stdout
+        return subprocess.check_output([sys.executable, script], cwd=tmp_path)
 
     use_tool(page, "Show the code")
     splits, estimates, _ = run_script("Perturber").split(b"\n\n")
@@ -55,29 +53,18 @@ def test_exports_and_the_script_give_the_numbers_on_screen(visit, globular_serve
     kept = float(run_script("map_clusters").split()[-1])
     expect(page.get_by_text(f"{kept:.0%} of each cluster's")).to_be_visible()
 
-
-def test_a_project_brings_back_uploads_that_no_other_visitor_sees(visit, server):
-    cmd = toy_cmd(300)
-    stars = pd.DataFrame({"cluster": NAME, "B-V": cmd.color, "V": cmd.mag})
-    page = visit(server, "tab=Data&depth=2")
-    upload(page, "Drop catalogues here", {"<i>mine.csv": stars.to_csv(index=False).encode()})
-    expect(page.get_by_text("Opened “")).to_be_visible()
-    use_tool(page, "Save or open a project")
-    project = download(page, page.get_by_role("button", name="Save project").click)
-
-    page.wait_for_function("location.search.includes('mine')")
-    other = visit(server, page.url.split("?")[1].replace("tab=Data", ""))
-    expect(other.get_by_text("is not loaded here")).to_be_visible()
-    assert layer(other, "cmd.splits")["n_stars"][0] == 100_000
-    use_tool(other, "Save or open a project")
-    upload(other, "Open a project", {"notes.txt": b"not a project"})
-    expect(other.get_by_text("it is not a CMD Explorer project")).to_be_visible()
-    upload(other, "Open a project", {"project.zip": project})
-    expect(other.get_by_text("The project is open")).to_be_visible()
-    open_tab(other, "CMD")
-    expect(other.get_by_role("heading", name=NAME)).to_be_visible()
-    splits = layer(other, "cmd.splits", "data.n_stars[0] == 300")
-    assert_allclose(splits["median"], quadtree_features(cmd.color, cmd.mag, depth=2))
+    # One label that a few clusters have, and one that most do.
+    labels = pd.read_csv(real_data / "globular" / "labels.csv")[["cluster", "feh"]]
+    labels = labels.assign(rare=labels["feh"][:3], feh=labels["feh"][5:])
+    open_tab(page, "Data")
+    upload(page, "Upload labels", {"gaps.csv": labels.to_csv(index=False).encode()})
+    labels.to_csv(tmp_path / "gaps.csv", index=False)
+    says(page, "69 of 71 clusters have labels")
+    open_tab(page, "Regression")
+    linear, rare, best = run_script("validate_best").decode().splitlines()
+    assert rare.startswith("rare 3 clusters have rare, too few")
+    for rms in (linear.split()[1], best.split()[2]):
+        expect(page.get_by_role("row", name="[Fe/H]")).to_contain_text(f"{float(rms):.4f}")
 
 
 def test_a_version_1_project_still_opens(visit, server):

@@ -7,6 +7,7 @@ from tests.browser.harness import (
     Server,
     click_point,
     layer,
+    map_dots,
     open_tab,
     sources_with,
     upload,
@@ -37,9 +38,8 @@ def test_a_survey_opens_without_its_stars_and_a_click_loads_one(visit, tmp_path)
         assert server.log.count("<Pal") < 5
         page = visit(server, "tab=Map")
         expect(page.get_by_text(f"{N_CLUSTERS} clusters; ")).to_be_visible()
-        page.wait_for_timeout(1500)  # for the thumbnails to settle into the plot's real size
+        dots = map_dots(page, N_CLUSTERS)
         assert len({line for line in server.log.split("\n") if "<Pal" in line}) < N_CLUSTERS / 2
-        dots = sources_with(page, "cluster", "x", "y", "value")[-1]
         row = int(np.argmax(dots["x"]))
         click_point(page, dots["x"][row], dots["y"][row], "map")
         expect(page.get_by_role("tab", name="CMD")).to_have_attribute("aria-selected", "true")

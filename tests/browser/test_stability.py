@@ -11,8 +11,11 @@ from tests.browser import harness
 from tests.browser.harness import (
     Server,
     choose,
+    click,
     click_point,
     open_tab,
+    reload,
+    says,
     sources_with,
 )
 from tests.planted import planted, study, with_faint_group
@@ -29,10 +32,6 @@ _BAND_SHOWN = """([low, high]) => {
     const points = view?.model.renderers.at(-1).data_source.data
     return Math.hypot(points?.control_low[1] - low, points?.control_high[1] - high) < 1e-6
 }"""
-
-
-def click(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def upload(page, button, path):
@@ -110,6 +109,50 @@ def test_an_uploaded_table_is_run_explored_and_saved(server, visit, table, tmp_p
     expect(page.get_by_text("Best supported: k = 4")).to_be_visible()
     assert sources_with(page, "k", "beats_null", "color")[0]["k"] == list(range(2, 13))
 
+    # Another file of the same name has its own cuts and no advice, and the first keeps both.
+    open_tab(page, "Data")
+    planted(150).drop(columns="NOISE").to_csv(tmp_path / "mine.csv", index=False)
+    upload(page, "Upload abundances", tmp_path / "mine.csv")
+    says(page, "The Stability tab now has mine.csv (2)")
+    open_tab(page, "Stability")
+    says(page, "These results are of mine.csv with k = 4")
+    expect(page.get_by_text("Best supported")).to_be_hidden()
+    expect(cuts).to_have_value("")
+    set_k(page, 3)
+    click(page, "Run")
+    says(page, "Finished, on mine.csv (2): 3 consensus clusters")
+    assert harness.download(page, lambda: click(page, "Save results")).startswith(b"PK")
+    reload(page)
+    choose(page, "Study", "k = 4, K-means, mine.csv")
+    says(page, "Best supported: k = 4")
+    expect(page.get_by_label("Clusters (k)").first).to_have_value("4")
+    expect(cuts).to_have_value("SNR > 70 : 90")
+
+    # A long study, cancelled part of the way, gives way to the last finished one.
+    open_tab(page, "Data")
+    choose(page, "Abundances", "Simulated sample")
+    open_tab(page, "Stability")
+    click(page, "Run")
+    says(page, "So far, on the simulated APOGEE-like sample")
+    part_way = re.compile(r"^[1-9]\d?$")  # the bar fills anew for each stage
+    expect(page.get_by_role("progressbar").last).to_have_attribute("aria-valuenow", part_way)
+    click(page, "Cancel")
+    says(page, "Finished, on mine.csv: 4 consensus clusters")
+    expect(page.get_by_role("button", name="Run", exact=True)).to_be_enabled()
+    page.wait_for_function(_BAND_SHOWN, arg=sweep[["control_low", "control_high"]].iloc[1].tolist())
+    drawn_stars(page, 160)
+    click_point(page, 10, 10, "stability.consensus")
+    drawn_stars(page, int((labels["cluster"] == 1).sum()))
+    choose(page, "Highlight", "All clusters")
+    choose(page, "Study", "k = 4, K-means, the simulated APOGEE-like sample (unfinished)")
+    says(page, "Stopped early, on the simulated")
+
+    @harness.eventually
+    def its_reference_clusters_are_kept():
+        assert len(drawn_stars(page)) > 2000
+
+    assert "Warning" not in server.log
+
 
 def test_a_slow_browser_runs_with_the_k_just_typed_and_a_bad_k_is_explained(
     server, visit, table, tmp_path
@@ -132,22 +175,6 @@ def test_a_slow_browser_runs_with_the_k_just_typed_and_a_bad_k_is_explained(
     expect(advice).to_have_count(0)
 
 
-def test_cancel_keeps_the_reference_clusters(server, visit):
-    page = visit(server)
-    open_tab(page, "Stability")
-    click(page, "Run")
-    expect(page.get_by_text("So far, on the simulated APOGEE-like sample")).to_be_visible()
-    part_way = re.compile(r"^[1-9]\d?$")  # the bar fills anew for each stage
-    expect(page.get_by_role("progressbar").last).to_have_attribute("aria-valuenow", part_way)
-    click(page, "Cancel")
-    expect(page.get_by_text("Cancelled. What had finished is kept.")).to_be_visible()
-    expect(page.get_by_role("button", name="Run", exact=True)).to_be_enabled()
-    stars = drawn_stars(page)
-    assert len(stars["id"]) > 2000
-    assert set(stars["cluster"]) == set(range(1, 9))
-    assert "Warning" not in server.log
-
-
 def test_a_folder_opens_at_launch_and_a_zip_keeps_its_colours(visit, table, tmp_path):
     first, second = (
         study(table, k=4),
@@ -161,6 +188,8 @@ def test_a_folder_opens_at_launch_and_a_zip_keeps_its_colours(visit, table, tmp_
         open_tab(page, "Stability")
         before = drawn_stars(page, 160)
         assert before["cluster"].tolist() == first.labels["cluster"].tolist()
+        expect(page.get_by_label("Clusters (k)").first).to_have_value("4")
+        says(page, "These results are of a table that is not loaded")
 
         upload(page, "Open results (zip)", tmp_path / "broken.zip")
         expect(page.get_by_role("alert")).to_contain_text("Cannot read broken.zip")

@@ -1,6 +1,6 @@
 import re
 
-from explorer.views.widgets.parts import Text
+from explorer.views.widgets.text import Text
 
 
 def test_numbers_line_up_on_the_right_however_they_are_written():

@@ -148,6 +148,8 @@ class CmdPanel:
         self._look_through(replace(self._window, color=color, mag=mag))
 
     def _resized(self, attribute: str, _old: Any, pixels: int) -> None:
+        if not pixels:  # It is hidden.
+            return
         bins: Any = min(max(pixels // _SCREEN_PIXELS_PER_BIN, 50), 900)
         self._look_through(replace(self._window, **{attribute.removeprefix("inner_"): bins}))
 

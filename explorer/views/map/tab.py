@@ -186,8 +186,12 @@ class MapView(Viewer):
         figure.on_event(Tap, self._tapped)
         figure.on_event(SelectionGeometry, self._lassoed)
         figure.on_event(RangesUpdate, lambda e: self._move(x=(e.x0, e.x1), y=(e.y0, e.y1)))
-        figure.on_change("inner_width", lambda attr, old, new: self._move(width=_pixels(new)))
-        figure.on_change("inner_height", lambda attr, old, new: self._move(height=_pixels(new)))
+        for size in ("inner_width", "inner_height"):
+            figure.on_change(size, self._resized)
+
+    def _resized(self, attribute: str, _old: Any, pixels: int) -> None:
+        if pixels:  # It has none while it is hidden.
+            self._move(**{attribute.removeprefix("inner_"): min(max(pixels, 100), 3000)})
 
     def _move(self, **changes: Any) -> None:
         self._view = replace(self._view, **changes)
@@ -213,10 +217,6 @@ class MapView(Viewer):
 
     def __panel__(self) -> pn.Row:
         return wrapping_row(self._card, self._facts)
-
-
-def _pixels(reported: int) -> int:
-    return min(max(reported, 100), 3000)
 
 
 def _lay_out(

@@ -14,20 +14,19 @@ from explorer.views.widgets.text import Text
 _FLOATING = {
     "position": "fixed",
     "bottom": "1rem",
-    "left": "50%",
-    "transform": "translateX(-50%)",
-    "width": "min(36rem, 92vw)",
+    "right": "1.5rem",
+    "width": "min(32rem, 90vw)",
     "z-index": "1300",
     "border-radius": "6px",
     "background": "var(--mui-palette-background-paper)",
-    "box-shadow": "0 2px 14px #0007",
+    "box-shadow": "0 0 0 1px #8590a0, 0 2px 14px #0007",
 }
 
 
 class Notices:
     def __init__(self, state: State) -> None:
         self._state = state
-        self._problems, self._lesson, self._undo = column(), column(), column(styles=_FLOATING)
+        self._problems, self._lesson, self._undo = column(), column(), column()
         self.view = column(self._problems, self._lesson, self._undo)
         for show, names in (
             (self._show_problems, ["notices", "unsaved"]),
@@ -59,7 +58,8 @@ class Notices:
             workspace, text = state.workspace, Text(align="center")
             dismiss = partial(workspace.offer_undo, "", workspace.work)
             text.say(state.undo.sentence, kind="plain")
-            self._undo.objects = [_row(text, Undo=self._take_back, Dismiss=dismiss)]
+            row = _row(text, Undo=self._take_back, Dismiss=dismiss)
+            self._undo.objects = [column(row, styles=_FLOATING)]
 
     def _take_back(self) -> None:
         self._state.save_view(claim=True)

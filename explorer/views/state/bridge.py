@@ -1,7 +1,6 @@
 """What the server asks of the browser itself."""
 
 from base64 import b64encode
-from typing import Any
 
 import param
 from panel.custom import JSComponent
@@ -12,7 +11,7 @@ _PIECE = 500_000  # bytes; on a slow link, each piece is also a sign of life
 
 
 class Bridge(JSComponent):
-    """An invisible component that saves files, rewrites the address and watches the connection.
+    """An invisible component that saves files, rewrites the address, scrolls and sizes type.
 
     What must hold from the start is a property, since a message sent before the component has been
     drawn would be lost.
@@ -29,6 +28,3 @@ class Bridge(JSComponent):
         for start in range(0, len(content), _PIECE):
             self._send_msg({"piece": b64encode(content[start : start + _PIECE]).decode()})
         self._send_msg({"name": name})
-
-    def _handle_msg(self, _ping: Any) -> None:
-        self._send_msg({})

@@ -8,8 +8,8 @@ import panel as pn
 import panel_material_ui as pmui
 
 from explorer.catalogs.samples import sample_collection
-from explorer.core.perturb import Perturbation, Perturber
-from explorer.core.quadtree import build_tree
+from explorer.core.quadtree.perturb import Perturbation, Perturber
+from explorer.core.quadtree.tree import build_tree
 from explorer.plots.cmd_layers import split_lines
 
 hv.extension("bokeh")

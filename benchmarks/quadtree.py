@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from benchmarks.harness import best_time, print_table
-from explorer.core.quadtree import quadtree_features
+from explorer.core.quadtree.tree import quadtree_features
 from tests.algorithm_one import algorithm_one
 
 DEPTH = 7

@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.harness import best_time, print_table
 from explorer.catalogs.collection import read_collection
-from explorer.catalogs.photometry import read_cmd
+from explorer.catalogs.read import read_cmd
 from tests.catalogs.files import hugs_text
 
 

@@ -14,18 +14,18 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from benchmarks.harness import best_time, print_table, real_data
 from explorer.catalogs.collection import read_collection
-from explorer.catalogs.model_file import gaia_model
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.samples import isochrone_grid, sample_collection, sample_field
-from explorer.core.cmd import CMD
-from explorer.core.collection import Collection
-from explorer.core.estimate.mock_gaia import LABELS, mock_catalogues
-from explorer.core.estimate.model import Model
-from explorer.core.estimate.summary import summarise
-from explorer.core.estimate.training import finish, train, validate_best
-from explorer.core.features import feature_table
-from explorer.core.linear import leave_one_out
-from explorer.core.regression import validate
+from explorer.core.data.cmd import CMD
+from explorer.core.data.collection import Collection
+from explorer.core.models.linear import leave_one_out
+from explorer.core.models.model import Model
+from explorer.core.models.regression import validate
+from explorer.core.models.summary import summarise
+from explorer.core.models.training import finish, train, validate_best
+from explorer.core.quadtree.features import feature_table
+from explorer.core.simulate.mock_gaia import LABELS, mock_catalogues
+from explorer.storage.model_file import gaia_model
 
 Row = dict[str, object]
 FOLDS = {"globular": None, "open": 10}

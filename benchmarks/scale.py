@@ -29,7 +29,7 @@ pyarrow.dataset.dataset(sys.argv[1], format=sys.argv[2], partitioning="hive").to
 _OPEN = """
 import sys
 from explorer.catalogs.collection import open_collection
-from explorer.core.features import feature_table
+from explorer.core.quadtree.features import feature_table
 clusters = open_collection(sys.argv[1])
 feature_table(clusters, 3)
 for name in list(clusters.cmds)[:150]:

@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import CMD_EXPLORER, best_time, print_table, real_data, run_command
+from explorer.catalogs.formats import read_table
 from explorer.catalogs.samples import sample_abundances
-from explorer.catalogs.tables import read_table
 from explorer.core.stability import chance
 from explorer.core.stability.choose_k import choose_k
 from explorer.core.stability.design import Options

@@ -14,7 +14,7 @@ import psutil
 from benchmarks.harness import print_table
 from benchmarks.sliders import open_page
 from explorer.catalogs.samples import isochrone_grid
-from explorer.core.simulate import Cluster, Survey, simulate_cluster
+from explorer.core.simulate.cluster import Cluster, Survey, simulate_cluster
 from tests.browser.harness import (
     Server,
     chromium,

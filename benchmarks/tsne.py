@@ -17,8 +17,8 @@ from threadpoolctl import threadpool_limits
 import explorer
 from benchmarks.harness import best_time, print_table, real_data
 from explorer.catalogs.abundances import stars_from
+from explorer.catalogs.formats import read_table
 from explorer.catalogs.samples import sample_abundances
-from explorer.catalogs.tables import read_table
 from explorer.core.arrays import Floats
 from explorer.core.stability.imputation import fill_with_means, standardise
 from explorer.core.stability.lab import Lab

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from explorer.catalogs.model_file import gaia_model
-from explorer.core.cmd import CMD
-from explorer.core.collection import Collection
-from explorer.core.estimate import training
-from explorer.core.estimate.model import Model
-from explorer.core.estimate.network import USUAL_TARGETS
-from explorer.core.estimate.summary import summarise
-from explorer.core.regression import Validation
+from explorer.core.data.cmd import CMD
+from explorer.core.data.collection import Collection
+from explorer.core.models import training
+from explorer.core.models.model import Model
+from explorer.core.models.network import USUAL_TARGETS
+from explorer.core.models.regression import Validation
+from explorer.core.models.summary import summarise
+from explorer.storage.model_file import gaia_model
 
 
 def estimate(

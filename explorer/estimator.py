@@ -10,18 +10,18 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from explorer.catalogs.model_file import gaia_model
 from explorer.core.arrays import Floats
-from explorer.core.bands import BANDS, Axes
-from explorer.core.cmd import CMD
+from explorer.core.data.bands import BANDS, Axes
+from explorer.core.data.cmd import CMD
 from explorer.core.errors import InputError
-from explorer.core.estimate.best import fit_best
-from explorer.core.estimate.copies import Examples, copies_for, examples_of
-from explorer.core.estimate.model import Estimates
-from explorer.core.estimate.summary import summarise
-from explorer.core.features import require_same_bands
+from explorer.core.models.best import fit_best
+from explorer.core.models.copies import Examples, copies_for, examples_of
+from explorer.core.models.model import Estimates
+from explorer.core.models.summary import summarise
 from explorer.core.phrases import listed
-from explorer.core.transformer import checked_clouds as checked_clouds
+from explorer.core.quadtree.features import require_same_bands
+from explorer.core.quadtree.transformer import checked_clouds as checked_clouds
+from explorer.storage.model_file import gaia_model
 
 
 class ClusterRegressor(RegressorMixin, BaseEstimator):

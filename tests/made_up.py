@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from explorer.core.bands import Axes
-from explorer.core.cmd import CMD
-from explorer.core.collection import Collection
+from explorer.core.data.bands import Axes
+from explorer.core.data.cmd import CMD
+from explorer.core.data.collection import Collection
 
 JOHNSON = Axes.from_bands("B", "V", "V")
 

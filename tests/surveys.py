@@ -66,7 +66,7 @@ def shuffled(table):
 
 def use_small_tasks(monkeypatch, cache):
     """Make a few thousand rows behave as a survey does: many tasks, with their work on disk."""
-    from explorer.catalogs.stream import gather, job, parts, scan, table
+    from explorer.catalogs.survey import gather, job, parts, scan, table
 
     for module in (gather, parts, scan, table):
         monkeypatch.setattr(module, "LOAD", 600)

@@ -6,8 +6,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from explorer import ClusterRegressor, InputError, estimate, validate_best
-from explorer.core.estimate.summary import summarise
-from explorer.core.estimate.training import finish, train
+from explorer.core.models.summary import summarise
+from explorer.core.models.training import finish, train
 from tests.made_up import toy_cmd, toy_collection
 
 TOYS = toy_collection(15, 150)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from explorer.catalogs.names import is_cluster, is_identifier
+from explorer.catalogs.columns.names import is_cluster, is_identifier
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed

@@ -9,14 +9,14 @@ from explorer.catalogs import limits
 from explorer.catalogs.labels import with_labels
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.sources import Source
-from explorer.catalogs.stream.engine import Sources, job_for, outcome_of
-from explorer.catalogs.stream.job import Job
-from explorer.catalogs.stream.measure import EVERY_STAR, as_cmd
-from explorer.catalogs.stream.store import StarStore
-from explorer.catalogs.stream.work import Progress, Work
-from explorer.core.cmd import CMD
-from explorer.core.collection import Collection
-from explorer.core.workers import thread_pool
+from explorer.catalogs.survey.engine import Sources, job_for, outcome_of
+from explorer.catalogs.survey.job import Job
+from explorer.catalogs.survey.measure import EVERY_STAR, as_cmd
+from explorer.catalogs.survey.store import StarStore
+from explorer.catalogs.survey.work import Progress, Work
+from explorer.core.data.cmd import CMD
+from explorer.core.data.collection import Collection
+from explorer.runtime.workers import thread_pool
 
 __all__ = ["Origin", "open_collection", "read_collection", "with_labels"]
 

@@ -5,7 +5,7 @@ from typing import Any
 from explorer.catalogs.field import read_field
 from explorer.catalogs.samples import FIELD_DESCRIPTION, sample_field
 from explorer.core.arrays import Floats
-from explorer.core.cmd import CMD
+from explorer.core.data.cmd import CMD
 
 _BOX = "Contaminants are simulated, uniform in a box over the CMD."
 

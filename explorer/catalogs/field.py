@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from explorer.catalogs.columns import choose_columns
+from explorer.catalogs.columns.choice import choose_columns
+from explorer.catalogs.columns.recognition import Columns
+from explorer.catalogs.columns.selection import KEPT
+from explorer.catalogs.formats import read_table
 from explorer.catalogs.options import ReadOptions
-from explorer.catalogs.recognition import Columns
-from explorer.catalogs.selection import KEPT
 from explorer.catalogs.sources import Source, reading
-from explorer.catalogs.tables import read_table
 from explorer.core.arrays import Floats
-from explorer.core.bands import Axes
+from explorer.core.data.bands import Axes
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
 

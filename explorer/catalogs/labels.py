@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pandas as pd
 
-from explorer.catalogs import names
-from explorer.catalogs.clusters import match_names
-from explorer.catalogs.selection import as_written
+from explorer.catalogs.cluster_names import match_names
+from explorer.catalogs.columns import names
+from explorer.catalogs.columns.selection import as_written
+from explorer.catalogs.formats import read_table
 from explorer.catalogs.sources import Source, reading
-from explorer.catalogs.tables import read_table
-from explorer.core.collection import Collection
+from explorer.core.data.collection import Collection
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
 

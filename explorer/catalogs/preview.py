@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from explorer.catalogs import archives
-from explorer.catalogs.cells import tidy
+from explorer.catalogs.archives import surveys
 from explorer.catalogs.collection import Origin
-from explorer.catalogs.parquet import is_parquet, read_parquet
+from explorer.catalogs.formats import tables_in
+from explorer.catalogs.formats.cells import tidy
+from explorer.catalogs.formats.parquet import is_parquet, read_parquet
 from explorer.catalogs.sources import (
     Source,
     Upload,
@@ -16,7 +17,6 @@ from explorer.catalogs.sources import (
     reading,
     short_name,
 )
-from explorer.catalogs.tables import tables_in
 from explorer.core.errors import InputError
 
 _ROWS = 6
@@ -25,7 +25,7 @@ _ROWS = 6
 def preview(origin: Origin, file_name: str | None = None) -> pd.DataFrame | None:
     """The head of the named file, or else of the first table; its `attrs["title"]` names it."""
     for source in origin.sources:
-        if survey := archives.locate(source):
+        if survey := surveys.locate(source):
             source = survey.path
         try:
             with reading(source), files_in(source) as files:
@@ -53,7 +53,7 @@ def file_names(origin: Origin, most: int, wanted: str | None = None) -> dict[str
     """The first files and the `wanted` one: each one's key in `ReadOptions.files`, and its name."""
     found: list[Source] = []
     for source in origin.sources:
-        survey = archives.locate(source)
+        survey = surveys.locate(source)
         source = survey.path if survey else source
         try:
             with reading(source), files_in(source) as files:

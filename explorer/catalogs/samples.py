@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from explorer.bundled import SAMPLE_DATA
 from explorer.core.arrays import Floats
-from explorer.core.bands import Axes
-from explorer.core.cmd import CMD, Provenance
-from explorer.core.collection import Collection
+from explorer.core.data.bands import Axes
+from explorer.core.data.cmd import CMD, Provenance
+from explorer.core.data.collection import Collection
 from explorer.core.errors import InputError
-from explorer.core.isochrones import IsochroneGrid
+from explorer.core.simulate.isochrones import IsochroneGrid
 
 FIELD_DESCRIPTION = (
     "Simulated Milky Way field stars (TRILEGAL) toward l = 79°, b = +16°, "

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from explorer.core.cmd import Entry
-from explorer.core.collection import Collection
+from explorer.core.data.cmd import Entry
+from explorer.core.data.collection import Collection
 
 
 def describe(clusters: Collection | Iterable[Entry]) -> list[str]:

@@ -23,10 +23,10 @@ def run(
     with quick_start():
         import numpy as np
 
-        from explorer.catalogs.stream.measure import Measure
+        from explorer.catalogs.survey.measure import Measure
         from explorer.commands.guard import check_output
-        from explorer.core.features import FeatureTable, medians_of_runs
-        from explorer.core.quadtree import check_depth
+        from explorer.core.quadtree.features import FeatureTable, medians_of_runs
+        from explorer.core.quadtree.tree import check_depth
 
     check_depth(depth)
     check_output(output, paths)

@@ -13,8 +13,8 @@ def run(name: Annotated[str, typer.Argument(metavar="hugs|gaia|apogee")]) -> Non
 
     from tqdm import tqdm
 
-    from explorer.catalogs.archives import SURVEYS
-    from explorer.catalogs.fetching import fetch
+    from explorer.catalogs.archives.fetching import fetch
+    from explorer.catalogs.archives.surveys import SURVEYS
 
     if name not in SURVEYS:
         raise InputError(f"There is no survey {name!r}; choose from {', '.join(SURVEYS)}.")

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from explorer.catalogs import archives
-from explorer.catalogs.names import is_results_table
+from explorer.catalogs.archives import surveys
+from explorer.catalogs.columns.names import is_results_table
+from explorer.catalogs.formats import read_table
 from explorer.catalogs.sources import files_in, is_called_labels, name_of
-from explorer.catalogs.tables import read_table
 from explorer.core.errors import InputError
 from explorer.runtime.files import real_path
 from explorer.storage.writing import check_table_path
@@ -40,7 +40,7 @@ def _identity(path: Path) -> tuple[int, ...] | None:
 
 def _files_of(source: Path) -> Iterator[tuple[Path, bool]]:
     """Each file on disk, and whether it was named and not merely found in a folder."""
-    survey = archives.locate(source)
+    survey = surveys.locate(source)
     path = survey.folder if survey else real_path(source)
     if not path.is_dir():
         yield path, True

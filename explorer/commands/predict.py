@@ -16,7 +16,7 @@ from explorer.core.errors import InputError
 from explorer.core.phrases import listed
 
 if TYPE_CHECKING:
-    from explorer.core.estimate.model import Model
+    from explorer.core.models.model import Model
 
 
 @reads_photometry
@@ -44,9 +44,9 @@ def run(
 ) -> None:
     """Estimate each cluster's parameters, with 68% intervals, as CSV."""
     with quick_start():
-        from explorer.catalogs.stream.measure import Measure
+        from explorer.catalogs.survey.measure import Measure
         from explorer.commands.guard import check_output
-        from explorer.core.estimate import summary
+        from explorer.core.models import summary
 
     if labels and not train:
         raise InputError("--labels describes the clusters of --train, so give that too.")
@@ -65,8 +65,8 @@ def choose_model(
     train: list[Path] | None, labels: Path | None, targets: list[str] | None, options: ReadOptions
 ) -> tuple[Model, list[str]]:
     """The model that the options ask for, and the targets to print."""
-    from explorer.catalogs.model_file import gaia_model
-    from explorer.core.estimate.network import USUAL_TARGETS
+    from explorer.core.models.network import USUAL_TARGETS
+    from explorer.storage.model_file import gaia_model
 
     if not train:
         targets = targets or list(USUAL_TARGETS)
@@ -76,7 +76,7 @@ def choose_model(
 
     from explorer.catalogs.collection import open_collection
     from explorer.commands.progress import with_bar
-    from explorer.core.estimate import training
+    from explorer.core.models import training
 
     known = open_collection(train, labels, options)
     say(f"Training on {known.title}:")

@@ -1,7 +1,7 @@
 """Training's steps, run under the commands' progress bar."""
 
 from explorer.commands.streaming import progress_bar
-from explorer.core.estimate.training import Result, Steps, finish
+from explorer.core.models.training import Result, Steps, finish
 
 
 def with_bar(title: str, steps: Steps[Result]) -> Result:

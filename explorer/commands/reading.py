@@ -12,7 +12,7 @@ import typer
 from explorer.catalogs.options import ReadOptions
 
 if TYPE_CHECKING:
-    from explorer.core.collection import Collection
+    from explorer.core.data.collection import Collection
 
 
 def _option(flag: str, metavar: str, help: str) -> Any:

@@ -29,7 +29,7 @@ def run(
 
     from explorer.catalogs.collection import open_collection
     from explorer.commands.streaming import progress_bar
-    from explorer.core.regression import validate
+    from explorer.core.models.regression import validate
 
     with progress_bar() as progress:
         collection = open_collection(paths, labels, options, progress)
@@ -37,9 +37,9 @@ def run(
     if model == "linear":
         results = [validate(collection, name, depth, folds) for name in target]
     else:
-        from explorer.catalogs.model_file import gaia_model
         from explorer.commands.progress import with_bar
-        from explorer.core.estimate.training import validate_best
+        from explorer.core.models.training import validate_best
+        from explorer.storage.model_file import gaia_model
 
         if depth != 3 or options.more_axes:
             say("The best model grows its own trees in colour and magnitude alone, at depth 4.")

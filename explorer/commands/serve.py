@@ -38,9 +38,9 @@ def run(
 ) -> None:
     """Open the dashboard, on your own files or on the simulated samples."""
     from explorer.catalogs.collection import open_collection
-    from explorer.catalogs.lessons import BUNDLED_LESSONS, read_lessons
     from explorer.catalogs.samples import sample_collection
     from explorer.commands.streaming import progress_bar
+    from explorer.storage.lessons import BUNDLED_LESSONS, read_lessons
     from explorer.storage.served import Served
     from explorer.storage.stability_folder import is_results, read_results
     from explorer.views.shell.server import serve

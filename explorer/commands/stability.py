@@ -50,8 +50,8 @@ def run(
 ) -> None:
     """Find consensus clusters in an abundance table, and test them against the quality cuts."""
     from explorer.catalogs.abundances import stars_from
+    from explorer.catalogs.formats import read_table
     from explorer.catalogs.samples import sample_abundances
-    from explorer.catalogs.tables import read_table
     from explorer.commands.guard import protect
     from explorer.core.stability import choose_k as choosing
     from explorer.core.stability.design import Options

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
     from tqdm import tqdm
 
-    from explorer.catalogs.stream.engine import Outcome
-    from explorer.catalogs.stream.measure import Measure
-    from explorer.catalogs.stream.work import Progress
+    from explorer.catalogs.survey.engine import Outcome
+    from explorer.catalogs.survey.measure import Measure
+    from explorer.catalogs.survey.work import Progress
 
 Scheduler = Annotated[
     str | None,
@@ -53,9 +53,9 @@ def measured(
     Finished work is kept until the block ends. A file that was left out then fails the command.
     """
     from explorer.catalogs.sources import short_name
-    from explorer.catalogs.stream.engine import measure_clusters
-    from explorer.catalogs.stream.work import Work
     from explorer.catalogs.summary import describe
+    from explorer.catalogs.survey.engine import measure_clusters
+    from explorer.catalogs.survey.work import Work
 
     with (
         executor(scheduler) as pool,
@@ -83,7 +83,7 @@ def executor(scheduler: str | None, workers: int | None = None) -> Iterator[Exec
     """This machine's threads or, given a scheduler's address, its workers."""
     from concurrent.futures import CancelledError
 
-    from explorer.core.workers import CORES, thread_pool
+    from explorer.runtime.workers import CORES, thread_pool
 
     if not scheduler:
         with thread_pool(workers or CORES) as pool:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.arrays import Floats, Ints
-from explorer.core.cluster_map import ClusterMap
-from explorer.core.cmd import CMD
-from explorer.core.labels import with_unit
-from explorer.core.thumbnails import arrange, thumbnail
+from explorer.core.data.cmd import CMD
+from explorer.core.data.labels import with_unit
+from explorer.core.embedding.cluster_map import ClusterMap
+from explorer.core.embedding.thumbnails import arrange, thumbnail
 from explorer.plots.palette import BLUE, CONTAMINANT, GREY, ORANGE, RED, SEQUENTIAL
 from explorer.plots.style import framed
 

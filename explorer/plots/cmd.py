@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.arrays import Floats
-from explorer.core.cmd import CMD
-from explorer.core.perturb import Perturbation, Perturber
-from explorer.core.raster import rasterize
+from explorer.core.data.cmd import CMD
+from explorer.core.data.raster import rasterize
+from explorer.core.quadtree.perturb import Perturbation, Perturber
 from explorer.plots import cmd_layers as layers
 from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, level_color
 from explorer.plots.style import framed

@@ -24,8 +24,8 @@ from bokeh.models import (
 from bokeh.plotting import figure
 
 from explorer.core.arrays import Floats
-from explorer.core.bands import Axes
-from explorer.core.raster import SHADES, Window
+from explorer.core.data.bands import Axes
+from explorer.core.data.raster import SHADES, Window
 from explorer.plots import cmd_layers as layers
 from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, LEVELS, ORANGE
 

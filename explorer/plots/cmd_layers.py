@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from explorer.core.bands import Axes
-from explorer.core.cmd import CMD
-from explorer.core.memo import remembered
-from explorer.core.perturb import Perturbation, Perturber, Stars, bounding_box
-from explorer.core.quadtree import Tree, build_tree
-from explorer.core.raster import SHADES, Picture, Window, rasterize
-from explorer.core.robustness import FEW_STARS, clean_tree
+from explorer.core.data.bands import Axes
+from explorer.core.data.cmd import CMD
+from explorer.core.data.raster import SHADES, Picture, Window, rasterize
+from explorer.core.quadtree.perturb import Perturbation, Perturber, Stars, bounding_box
+from explorer.core.quadtree.robustness import FEW_STARS, clean_tree
+from explorer.core.quadtree.tree import Tree, build_tree
 from explorer.plots.palette import CONTAMINANT
+from explorer.runtime.cache import remembered
 
 Columns = dict[str, Any]
 

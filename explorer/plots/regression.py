@@ -8,11 +8,11 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
-from explorer.core.cmd import CMD
-from explorer.core.estimate.leaning import Leaning
-from explorer.core.estimate.summary import thinned
-from explorer.core.labels import with_unit
-from explorer.core.regression import Validation
+from explorer.core.data.cmd import CMD
+from explorer.core.data.labels import with_unit
+from explorer.core.models.regression import Validation
+from explorer.core.models.sensitivity import Leaning
+from explorer.core.models.summary import thinned
 from explorer.plots.cmd_layers import split_lines
 from explorer.plots.palette import BLUE, CONTAMINANT, GREEN, GREY, ORANGE, RED
 from explorer.plots.style import framed

@@ -4,7 +4,7 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
-from explorer.core.robustness import breakdown_percent
+from explorer.core.quadtree.robustness import breakdown_percent
 from explorer.plots.palette import GREY, level_color
 from explorer.plots.style import framed
 

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from explorer.catalogs.archives import SURVEYS
+from explorer.catalogs.archives.surveys import SURVEYS
 from explorer.catalogs.collection import Origin
+from explorer.catalogs.formats import read_table
 from explorer.catalogs.sources import Upload
-from explorer.catalogs.tables import read_table
-from explorer.core.collection import Collection
+from explorer.core.data.collection import Collection
 from explorer.core.errors import InputError
-from explorer.core.memo import remembered
 from explorer.core.stability.results import Results
+from explorer.runtime.cache import remembered
 from explorer.storage.project import Project, SavedSet, Values
 from explorer.storage.served import Served, origin_of, titled, uploaded_labels
 from explorer.storage.stability_folder import read_results, results_zip

@@ -16,7 +16,7 @@ from explorer.catalogs import limits
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.sources import Upload, reading, unpacked_size
 from explorer.core.errors import InputError
-from explorer.core.memo import remembered
+from explorer.runtime.cache import remembered
 
 FORMAT, VERSION = "cmd-explorer-project", 2
 INDEX = "project.json"

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from explorer.bundled import SAMPLE_DATA
-from explorer.catalogs.archives import SURVEYS, is_fetched
+from explorer.catalogs.archives.surveys import SURVEYS, is_fetched
 from explorer.catalogs.collection import Origin, with_labels
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.sources import Upload
-from explorer.core.collection import Collection
+from explorer.core.data.collection import Collection
 from explorer.core.stability.results import Results
 
 _SAMPLE = Origin((SAMPLE_DATA / "clusters.parquet",), SAMPLE_DATA / "labels.csv")

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from explorer.catalogs.sources import Upload
-from explorer.core.collection import Collection, StoredCMDs
+from explorer.core.data.collection import Collection, StoredCMDs
 from explorer.storage.project import Question, SavedSet, Scope, Values
 from explorer.storage.studies import TABLE, Study
 

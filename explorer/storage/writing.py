@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from explorer.catalogs.names import unique_names
+from explorer.catalogs.columns.names import unique_names
 from explorer.core.errors import InputError
 from explorer.runtime.files import check_writable, whole_file
 

@@ -13,15 +13,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from tqdm import tqdm
 
-from explorer.catalogs.model_file import GAIA_MODEL, write_model
 from explorer.catalogs.samples import isochrone_grid, sample_field
 from explorer.core.arrays import Floats
-from explorer.core.bands import Axes
-from explorer.core.estimate import mock_gaia
-from explorer.core.estimate.model import COVERAGE, Domain
-from explorer.core.estimate.network import Layers, NetworkModel, forward, width_inputs
-from explorer.core.estimate.summary import position_and_shape, summarise
-from explorer.core.labels import R_V
+from explorer.core.data.bands import Axes
+from explorer.core.data.labels import R_V
+from explorer.core.models.model import COVERAGE, Domain
+from explorer.core.models.network import Layers, NetworkModel, forward, width_inputs
+from explorer.core.models.summary import position_and_shape, summarise
+from explorer.core.simulate import mock_gaia
+from explorer.storage.model_file import GAIA_MODEL, write_model
 
 AXES = Axes.from_bands(*mock_gaia.BANDS)
 TARGETS = (*mock_gaia.LABELS, "ebv", "dm_v")

@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
 
 from explorer.core.arrays import Floats
-from explorer.core.isochrones import IsochroneGrid, Phase, metallicity
+from explorer.core.simulate.isochrones import IsochroneGrid, Phase, metallicity
 from sample_data.rebuild.sources import BANDS
 
 _LOWER_SEQUENCE, _UPPER_SEQUENCE, _HOOK = 110, 40, 12  # points

@@ -8,9 +8,9 @@ from sklearn.preprocessing import SplineTransformer
 
 from explorer.catalogs.samples import SAMPLE_BANDS
 from explorer.core.arrays import Floats
-from explorer.core.bands import BANDS as KNOWN_BANDS
-from explorer.core.isochrones import IsochroneGrid
-from explorer.core.simulate import Cluster, Survey, simulate_cluster, usual_blueness
+from explorer.core.data.bands import BANDS as KNOWN_BANDS
+from explorer.core.simulate.cluster import Cluster, Survey, simulate_cluster, usual_blueness
+from explorer.core.simulate.isochrones import IsochroneGrid
 from sample_data.rebuild.sources import BANDS
 
 _LARGEST = "NGC 104"

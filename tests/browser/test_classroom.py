@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from explorer.catalogs.lessons import read_lessons
+from explorer.storage.lessons import read_lessons
 from tests.browser.harness import (
     choose,
     eventually,

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
 import explorer
-from explorer.core.regions import inside
+from explorer.core.data.regions import inside
 from tests.browser.harness import (
     address,
     choose,

@@ -19,7 +19,7 @@ N_CLUSTERS = 400
 _LAUNCH = """
 import sys
 from explorer.catalogs import collection
-from explorer.catalogs.stream import store
+from explorer.catalogs.survey import store
 from explorer.cli import main
 
 collection.HELD_ROWS = 0

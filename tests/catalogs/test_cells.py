@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.catalogs.cells import decimal_mark, tidy, to_number
-from explorer.catalogs.selection import as_written
+from explorer.catalogs.columns.selection import as_written
+from explorer.catalogs.formats.cells import decimal_mark, tidy, to_number
 
 thousandths = st.integers(-(10**9), 10**9).map(lambda n: n / 1000)
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.catalogs.clusters import match_names
+from explorer.catalogs.cluster_names import match_names
 from explorer.catalogs.collection import read_collection, with_labels
-from explorer.catalogs.photometry import read_cmd
+from explorer.catalogs.read import read_cmd
 from explorer.catalogs.summary import describe
 from explorer.core.errors import InputError
 from tests.catalogs.files import stars, upload, zipped

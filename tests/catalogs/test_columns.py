@@ -3,11 +3,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from explorer.catalogs.columns import choose_columns
+from explorer.catalogs.columns.choice import choose_columns
 from explorer.catalogs.field import read_field
 from explorer.catalogs.options import ReadOptions
-from explorer.catalogs.photometry import read_cmd
-from explorer.core.bands import Axes
+from explorer.catalogs.read import read_cmd
+from explorer.core.data.bands import Axes
 from explorer.core.errors import InputError
 from tests.catalogs.files import stars, upload
 

@@ -13,9 +13,9 @@ from astropy.table import MaskedColumn, Table
 
 from explorer.bundled import SAMPLE_DATA
 from explorer.catalogs.collection import read_collection
-from explorer.catalogs.photometry import read_cmd
+from explorer.catalogs.formats import read_table
+from explorer.catalogs.read import read_cmd
 from explorer.catalogs.samples import sample_collection
-from explorer.catalogs.tables import read_table
 from explorer.core.errors import InputError
 from tests.catalogs.files import stars, upload
 

@@ -4,16 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer.catalogs import collection as collections
-from explorer.catalogs.cells import digest, sentinels_in
 from explorer.catalogs.collection import open_collection, read_collection
-from explorer.catalogs.selection import as_floats
-from explorer.catalogs.stream import store
-from explorer.catalogs.stream.scan import digest_of
-from explorer.catalogs.stream.work import Work
+from explorer.catalogs.columns.selection import as_floats
+from explorer.catalogs.formats.cells import digest, sentinels_in
 from explorer.catalogs.summary import describe
-from explorer.core.collection import StoredCMDs
-from explorer.core.features import feature_table
-from explorer.core.regression import validate
+from explorer.catalogs.survey import store
+from explorer.catalogs.survey.scan import digest_of
+from explorer.catalogs.survey.work import Work
+from explorer.core.data.collection import StoredCMDs
+from explorer.core.models.regression import validate
+from explorer.core.quadtree.features import feature_table
 from tests.surveys import shuffled, survey, use_small_tasks, write_apart, write_parts
 
 TABLE = survey()

@@ -4,9 +4,9 @@ import pytest
 
 from explorer.catalogs.collection import read_collection, with_labels
 from explorer.catalogs.field import read_field
-from explorer.catalogs.photometry import read_cmd
-from explorer.catalogs.tables import read_table
-from explorer.core.bands import Axes
+from explorer.catalogs.formats import read_table
+from explorer.catalogs.read import read_cmd
+from explorer.core.data.bands import Axes
 from explorer.core.errors import InputError
 
 

@@ -11,7 +11,7 @@ from explorer.catalogs.samples import (
     sample_collection,
     sample_field,
 )
-from explorer.core.bands import Axes
+from explorer.core.data.bands import Axes
 
 
 def turnoff(color, mag, dm_v):

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.catalogs.photometry import read_cmd
-from explorer.catalogs.tables import read_table
+from explorer.catalogs.formats import read_table
+from explorer.catalogs.read import read_cmd
 from explorer.core.errors import InputError
 from tests.catalogs.files import HARRIS, hugs_text, stars, upload
 
@@ -141,7 +141,7 @@ def test_a_large_file_read_by_its_needed_columns_gives_the_same_stars(monkeypatc
     table = stars(3_000).assign(x=1.5, Pmem=np.repeat([0.9, 90], [2_000, 1_000]), y=2)
     lines = table.to_csv(sep=separator, index=False).splitlines()
     lines[2_500] = f"7{separator}{lines[2_500]}"
-    monkeypatch.setattr("explorer.catalogs.text.SAMPLE_BYTES", 2_000)
+    monkeypatch.setattr("explorer.catalogs.formats.text.SAMPLE_BYTES", 2_000)
     cmd = read_cmd(upload("\n".join(lines)), mag="#3")
     np.testing.assert_array_equal(cmd.mag, table.V[2_000:].drop(2_499))
     assert "1 row(s) with the wrong number of cells" in cmd.provenance.notes[0]

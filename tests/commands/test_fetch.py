@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 from astropy.table import Table
 
-from explorer.catalogs.archives import SURVEYS, is_fetched
+from explorer.catalogs.archives.fetching import RETRIES, fetch
+from explorer.catalogs.archives.surveys import SURVEYS, is_fetched
 from explorer.catalogs.collection import read_collection
-from explorer.catalogs.fetching import RETRIES, fetch
-from explorer.catalogs.tables import read_table
+from explorer.catalogs.formats import read_table
 from explorer.cli import main
 from explorer.core.errors import InputError
 from tests.catalogs.files import HARRIS, archive, gaia_zip, hugs_text

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from astropy.table import Table
 
-from explorer.catalogs.archives import SURVEYS
-from explorer.catalogs.tables import read_table
+from explorer.catalogs.archives.surveys import SURVEYS
+from explorer.catalogs.formats import read_table
 from tests.catalogs.files import stars
 
 

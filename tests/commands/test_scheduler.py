@@ -7,7 +7,7 @@ import psutil
 import pytest
 from distributed import Client, LocalCluster
 
-from explorer.catalogs.stream.work import Work
+from explorer.catalogs.survey.work import Work
 from tests.planted import planted, with_faint_group
 from tests.surveys import shuffled, survey, use_small_tasks, write_apart, write_parts
 

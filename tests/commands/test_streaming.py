@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from explorer.catalogs.collection import read_collection
-from explorer.catalogs.stream import table as long_table
+from explorer.catalogs.survey import table as long_table
 from explorer.core.errors import InputError
-from explorer.core.features import feature_table
+from explorer.core.quadtree.features import feature_table
 from tests.surveys import (
     expected_features,
     shuffled,
@@ -123,7 +123,7 @@ def test_untidy_files_among_plain_ones_are_read_with_care(cli, tmp_path, first):
 
 
 def test_processes_share_a_folder_of_many_texts(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("explorer.catalogs.stream.job._MANY_FILES", 5)
+    monkeypatch.setattr("explorer.catalogs.survey.job._MANY_FILES", 5)
     (folder := tmp_path / "survey").mkdir()
     for name, rows in TABLE.groupby("cluster"):
         rows.drop(columns="cluster").to_csv(folder / f"{name}.txt", sep=";", index=False)
@@ -228,7 +228,7 @@ def test_kept_work_is_never_stale(cli, tmp_path, work, layout):
 
 _KILLED_MIDWAY = """
 import os, signal, sys, pytest
-from explorer.catalogs.stream.work import Work
+from explorer.catalogs.survey.work import Work
 from explorer.cli import main
 from tests.surveys import use_small_tasks
 

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
-from explorer.core.cluster_map import map_clusters
-from explorer.core.features import feature_table
-from explorer.core.perturb import Perturbation, Perturber
-from explorer.core.robustness import compare, shift_curves
+from explorer.core.embedding.cluster_map import map_clusters
+from explorer.core.quadtree.features import feature_table
+from explorer.core.quadtree.perturb import Perturbation, Perturber
+from explorer.core.quadtree.robustness import compare, shift_curves
 from explorer.plots.cluster_map import MapPicture, plot_map
 from explorer.plots.cmd import frame_figure
 from explorer.plots.cmd_layers import make_frame

@@ -4,8 +4,8 @@ import holoviews as hv
 import numpy as np
 import pytest
 
-from explorer.core.estimate.leaning import linear_leanings
-from explorer.core.regression import Validation, validate
+from explorer.core.models.regression import Validation, validate
+from explorer.core.models.sensitivity import linear_leanings
 from explorer.plots import regression as plots
 from explorer.plots.export import figure_bytes
 from explorer.plots.palette import BLUE, CONTAMINANT, ORANGE

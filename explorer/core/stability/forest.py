@@ -10,7 +10,7 @@ from numba import njit
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.compiled import inner_kernel, kernel
-from explorer.core.neighbours import Singles
+from explorer.core.embedding.neighbours import Singles
 from explorer.core.stability.tasks import Checkpoint
 
 _TREES = 40

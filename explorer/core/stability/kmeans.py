@@ -9,7 +9,7 @@ from numba import njit
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.compiled import inner_kernel, kernel
-from explorer.core.neighbours import Indices, Singles
+from explorer.core.embedding.neighbours import Indices, Singles
 
 _STARTS = 10
 _MOST_ITERATIONS = 300

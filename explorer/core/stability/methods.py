@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from explorer.core.arrays import Floats, Ints
-from explorer.core.neighbours import nearest_neighbours, neighbour_graph
+from explorer.core.embedding.neighbours import nearest_neighbours, neighbour_graph
 from explorer.core.stability.kmeans import kmeans
 from explorer.core.stability.linkage import agglomerate
 from explorer.core.stability.tasks import Checkpoint, carry_on

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Ints
+from explorer.core.embedding.tsne import principal_components, tsne
 from explorer.core.stability.methods import partitions
 from explorer.core.stability.tasks import Checkpoint
-from explorer.core.tsne import principal_components, tsne
 
 PUBLISHED_COUNT = 18
 _PERPLEXITIES = {"t-SNE 100": 100, "t-SNE 30": 30}

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from explorer.core.workers import as_finished
+from explorer.runtime.workers import as_finished
 
 Checkpoint = Callable[[], None]
 

@@ -8,18 +8,18 @@ import numpy as np
 import panel as pn
 from panel.viewable import Viewer
 
-from explorer.core.cmd import CMD
-from explorer.core.collection import Collection
-from explorer.core.labels import symbol
-from explorer.core.memo import remembered
+from explorer.core.data.cmd import CMD
+from explorer.core.data.collection import Collection
+from explorer.core.data.labels import symbol
+from explorer.runtime.cache import remembered
 from explorer.views.state.jobs import Job, Latest
 from explorer.views.state.page_state import State
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text, heading
 
 if TYPE_CHECKING:
-    from explorer.core.estimate.choice import Source
-    from explorer.core.estimate.model import Estimates
+    from explorer.core.models.choice import Source
+    from explorer.core.models.model import Estimates
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,23 +123,23 @@ class EstimatePanel(Viewer):
 
 def _source(name: str, sets: tuple[Collection, ...]) -> Iterator["Source | float"]:
     # Imported on the job's thread, so that the first paint waits for none of it.
-    from explorer.catalogs.model_file import gaia_model
-    from explorer.core.estimate.choice import source_for
-    from explorer.core.estimate.training import then_result
+    from explorer.core.models.choice import source_for
+    from explorer.core.models.training import then_result
+    from explorer.storage.model_file import gaia_model
 
     yield from then_result(source_for(sets[0].cmds[name], sets, gaia_model()))
 
 
 @remembered
 def _summary(cmd: CMD) -> np.ndarray:
-    from explorer.core.estimate.summary import summarise
+    from explorer.core.models.summary import summarise
 
     return summarise(cmd.color, cmd.mag)
 
 
 def _read(source: "Source", cmd: CMD, clean: CMD) -> _Reading:
-    from explorer.catalogs.model_file import gaia_model
-    from explorer.core.estimate.choice import isochrone_settings
+    from explorer.core.models.choice import isochrone_settings
+    from explorer.storage.model_file import gaia_model
 
     now, before = (source.model.predict(_summary(c), targets=source.targets) for c in (cmd, clean))
     simulated = gaia_model()

@@ -5,7 +5,7 @@ import pandas as pd
 import panel as pn
 from panel.viewable import Viewer
 
-from explorer.core.robustness import FEW_STARS
+from explorer.core.quadtree.robustness import FEW_STARS
 from explorer.plots.cmd_layers import Frame
 from explorer.plots.palette import CONTAMINANT, GREY, level_key
 from explorer.storage.writing import csv_text

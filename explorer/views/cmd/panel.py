@@ -10,11 +10,11 @@ import panel as pn
 from bokeh.events import RangesUpdate
 
 from explorer.core.arrays import Floats
-from explorer.core.cmd import CMD
+from explorer.core.data.cmd import CMD
+from explorer.core.data.raster import Window
 from explorer.core.errors import InputError
-from explorer.core.quadtree import layout
-from explorer.core.raster import Window
-from explorer.core.robustness import sampling_errors, split_table
+from explorer.core.quadtree.robustness import sampling_errors, split_table
+from explorer.core.quadtree.tree import layout
 from explorer.plots.cmd_canvas import CmdCanvas
 from explorer.plots.cmd_layers import Frame, full_window, make_frame
 from explorer.views.state.jobs import Latest, Settled, quick_pool

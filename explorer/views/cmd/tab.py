@@ -8,8 +8,8 @@ import param
 from bokeh.events import SelectionGeometry, Tap
 from panel.viewable import Viewer
 
+from explorer.core.data.regions import apply_regions
 from explorer.core.errors import InputError
-from explorer.core.regions import apply_regions
 from explorer.views.cmd.facts import CmdFacts
 from explorer.views.cmd.isochrone import IsochroneOverlay
 from explorer.views.cmd.panel import CmdPanel

@@ -5,7 +5,7 @@ from typing import Any
 
 import panel_material_ui as pmui
 
-from explorer.catalogs.archives import SURVEYS, Survey
+from explorer.catalogs.archives.surveys import SURVEYS, Survey
 from explorer.views.state.jobs import Job, Visit
 from explorer.views.widgets.controls import button, progress_bar
 from explorer.views.widgets.layout import column
@@ -35,7 +35,7 @@ class FetchControls:
         )
 
     def _fetch(self) -> None:
-        from explorer.catalogs.fetching import fetch  # Pooch loads only if it is needed
+        from explorer.catalogs.archives.fetching import fetch  # Pooch loads only if it is needed
 
         if self._job:
             return

@@ -8,9 +8,9 @@ import pandas as pd
 import panel_material_ui as pmui
 import param
 
-from explorer.catalogs.cells import to_number
+from explorer.catalogs.formats.cells import to_number
 from explorer.catalogs.options import ReadOptions
-from explorer.core.bands import BANDS
+from explorer.core.data.bands import BANDS
 from explorer.core.errors import InputError
 from explorer.views.widgets.controls import Choice, button
 from explorer.views.widgets.layout import column, flowing_row

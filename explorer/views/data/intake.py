@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from explorer.catalogs.archives import SURVEYS
+from explorer.catalogs.archives.surveys import SURVEYS
 from explorer.catalogs.collection import Origin, with_labels
+from explorer.catalogs.columns.recognition import UnclearError
 from explorer.catalogs.field import read_field
+from explorer.catalogs.formats import read_table
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.preview import preview
-from explorer.catalogs.recognition import UnclearError
 from explorer.catalogs.sources import UnreadableError, Upload
-from explorer.catalogs.tables import read_table
-from explorer.core.collection import Collection
+from explorer.core.data.collection import Collection
 from explorer.core.errors import InputError
 from explorer.storage.packing import beside, read_abundances
 from explorer.storage.project import Question, is_project, read_project

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from explorer.catalogs.summary import describe, dropped_rows
-from explorer.core.bands import BANDS, Axes
-from explorer.core.collection import Collection
+from explorer.core.data.bands import BANDS, Axes
+from explorer.core.data.collection import Collection
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text
 

@@ -7,7 +7,7 @@ import param
 from panel.viewable import Viewer
 
 from explorer.catalogs import limits
-from explorer.catalogs.archives import SURVEYS, Survey, is_fetched
+from explorer.catalogs.archives.surveys import SURVEYS, Survey, is_fetched
 from explorer.catalogs.sources import Upload
 from explorer.storage.studies import TABLE
 from explorer.storage.work import Work

@@ -1,7 +1,7 @@
 """Which sets are on the map."""
 
-from explorer.core.cluster_map import FEWEST_CLUSTERS
-from explorer.core.collection import Collection
+from explorer.core.data.collection import Collection
+from explorer.core.embedding.cluster_map import FEWEST_CLUSTERS
 from explorer.views.state.page_state import State
 
 

@@ -11,12 +11,12 @@ from bokeh.events import RangesUpdate, SelectionGeometry, Tap
 from bokeh.models import LassoSelectTool
 from panel.viewable import Viewer
 
-from explorer.core.cluster_map import ClusterMap, map_clusters
-from explorer.core.collection import Collection
-from explorer.core.features import feature_table
-from explorer.core.labels import symbol
+from explorer.core.data.collection import Collection
+from explorer.core.data.labels import symbol
+from explorer.core.data.regions import inside
+from explorer.core.embedding.cluster_map import ClusterMap, map_clusters
 from explorer.core.phrases import listed
-from explorer.core.regions import inside
+from explorer.core.quadtree.features import feature_table
 from explorer.plots.cluster_map import WHOLE, MapPicture, View, plot_map
 from explorer.plots.cmd_canvas import ZOOM_PAUSE_MS
 from explorer.views.map.sets import map_sets

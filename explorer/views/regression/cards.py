@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 from bokeh.models import TapTool
 
-from explorer.core.cmd import CMD
-from explorer.core.estimate.leaning import NUDGES
-from explorer.core.labels import symbol
+from explorer.core.data.cmd import CMD
+from explorer.core.data.labels import symbol
+from explorer.core.models.regression import Validation
+from explorer.core.models.sensitivity import NUDGES
 from explorer.core.phrases import listed
-from explorer.core.regression import Validation
 from explorer.plots.regression import depth_table, plot_depths, plot_leaning, plot_validation
 from explorer.views.state.jobs import explain
 from explorer.views.state.page_state import State

@@ -7,15 +7,15 @@ import pandas as pd
 import panel as pn
 from panel.viewable import Viewer
 
-from explorer.catalogs.model_file import gaia_model
-from explorer.core.collection import Collection
+from explorer.core.data.collection import Collection
+from explorer.core.data.labels import with_unit
 from explorer.core.errors import InputError
-from explorer.core.estimate import training
-from explorer.core.estimate.leaning import best_leanings, linear_leanings
-from explorer.core.labels import with_unit
-from explorer.core.memo import remembered
-from explorer.core.regression import Validation, validate
+from explorer.core.models import training
+from explorer.core.models.regression import Validation, validate
+from explorer.core.models.sensitivity import best_leanings, linear_leanings
 from explorer.plots.regression import leaning_table
+from explorer.runtime.cache import remembered
+from explorer.storage.model_file import gaia_model
 from explorer.views.regression.cards import Outcome, RegressionCards
 from explorer.views.state.jobs import Job, Latest
 from explorer.views.state.page_state import State

@@ -9,8 +9,8 @@ import panel as pn
 from panel.viewable import Viewer
 
 from explorer.core.errors import InputError
-from explorer.core.perturb import Perturbation, Perturber
-from explorer.core.robustness import (
+from explorer.core.quadtree.perturb import Perturbation, Perturber
+from explorer.core.quadtree.robustness import (
     CURVE_SEEDS,
     PAPER_CONTAMINATIONS,
     breakdown_percent,

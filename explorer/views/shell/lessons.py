@@ -6,8 +6,8 @@ from typing import Any
 import panel as pn
 from panel.viewable import Viewer
 
-from explorer.catalogs.lessons import Step
 from explorer.catalogs.samples import sample_collection
+from explorer.storage.lessons import Step
 from explorer.views.state.page_state import State
 from explorer.views.state.snapshot import PARAMETERS, defaults
 from explorer.views.widgets.controls import Choice, button

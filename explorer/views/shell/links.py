@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 
 from explorer.catalogs.options import ReadOptions
-from explorer.core.collection import Collection
+from explorer.core.data.collection import Collection
 from explorer.core.errors import InputError
 from explorer.storage.project import Values
 from explorer.storage.served import ServedSet, origin_of, reread

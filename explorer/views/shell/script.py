@@ -6,9 +6,9 @@ from pathlib import Path
 import panel as pn
 from panel.viewable import Viewer
 
-from explorer.catalogs.archives import SURVEYS
+from explorer.catalogs.archives.surveys import SURVEYS
 from explorer.catalogs.sources import Source, Upload, short_name
-from explorer.core.collection import Collection
+from explorer.core.data.collection import Collection
 from explorer.views.map.sets import map_sets
 from explorer.views.state.jobs import Settled
 from explorer.views.state.page_state import State
@@ -69,8 +69,8 @@ def _splits(state: State) -> list[str]:
 
 
 def _estimate(state: State) -> list[str]:
-    from explorer.catalogs.model_file import gaia_model  # slow to import
-    from explorer.core.estimate.choice import teachers
+    from explorer.core.models.choice import teachers
+    from explorer.storage.model_file import gaia_model  # slow to import
 
     axes = state.collection.entries[state.cluster].axes
     teacher = next(teachers(axes, [state.collection, *state.library.values()]), None)
@@ -99,7 +99,7 @@ def _map(state: State) -> list[str]:
 
 
 def _regression(state: State) -> list[str]:
-    from explorer.core.estimate.training import quick_folds, usable_targets  # slow to import
+    from explorer.core.models.training import quick_folds, usable_targets  # slow to import
 
     best = f"explorer.validate_best(clusters, folds={quick_folds(state.collection)})"
     skip = "except explorer.InputError as reason:"

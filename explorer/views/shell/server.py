@@ -12,7 +12,7 @@ from typing import Any
 from panel.io.server import get_server
 
 from explorer.core.errors import InputError
-from explorer.core.perturb import Perturbation, Perturber
+from explorer.core.quadtree.perturb import Perturbation, Perturber
 from explorer.plots.cmd_layers import make_frame
 from explorer.storage.workspaces import WorkspaceFolder
 from explorer.views.shell.gate import Gate

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 import panel as pn
 
-from explorer.catalogs.lessons import read_lessons
 from explorer.catalogs.samples import sample_collection
+from explorer.storage.lessons import read_lessons
 from explorer.storage.served import Served
 from explorer.storage.workspaces import KEPT_DAYS, WorkspaceFolder
 from explorer.views import workarounds

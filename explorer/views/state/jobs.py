@@ -16,7 +16,7 @@ import panel as pn
 from panel.io.state import set_curdoc
 
 from explorer.core.errors import InputError
-from explorer.core.workers import shared_pool, thread_pool
+from explorer.runtime.workers import shared_pool, thread_pool
 
 _log = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from typing import Any
 import param
 from param.parameterized import batch_call_watchers
 
-from explorer.catalogs.lessons import Lesson
-from explorer.core.cmd import CMD
-from explorer.core.collection import Collection
+from explorer.core.data.cmd import CMD
+from explorer.core.data.collection import Collection
+from explorer.storage.lessons import Lesson
 from explorer.storage.project import Values
 from explorer.storage.served import Served
 from explorer.views.state.bridge import Bridge

@@ -7,7 +7,7 @@ it, so that moving about loses nothing.
 from collections.abc import Container, Mapping
 from typing import Any
 
-from explorer.core.collection import Collection
+from explorer.core.data.collection import Collection
 from explorer.storage.project import Scope, Values
 from explorer.storage.studies import OF_TABLE, TABLE
 from explorer.storage.work import Work

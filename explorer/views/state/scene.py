@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from explorer.catalogs.contaminants import contaminants
-from explorer.core.cmd import CMD
-from explorer.core.perturb import Perturbation, Perturber
-from explorer.core.regions import apply_regions
+from explorer.core.data.cmd import CMD
+from explorer.core.data.regions import apply_regions
+from explorer.core.quadtree.perturb import Perturbation, Perturber
 from explorer.views.state.settings import PERTURBATIONS
 
 # The settings that change the stars before any slider does, and then the sliders themselves.

@@ -2,8 +2,8 @@
 
 import param
 
-from explorer.core.isochrones import FEH_RANGE, LOG_AGE_RANGE
-from explorer.core.perturb import SOURCES, Perturbation
+from explorer.core.quadtree.perturb import SOURCES, Perturbation
+from explorer.core.simulate.isochrones import FEH_RANGE, LOG_AGE_RANGE
 
 TABS = ("CMD", "Robustness", "Map", "Regression", "Stability", "Data")
 DEEPEST = 9

@@ -9,7 +9,7 @@ import panel_material_ui as pmui
 import param
 from bokeh.models import CustomJSTickFormatter
 
-from explorer.catalogs.cells import to_number
+from explorer.catalogs.formats.cells import to_number
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text
 

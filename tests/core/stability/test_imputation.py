@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestRegressor
 
-from explorer.catalogs.tables import read_table
+from explorer.catalogs.formats import read_table
 from explorer.core.stability.imputation import fill_with_forests
 from explorer.core.stability.tasks import Crew
 from tests.planted import FEATURES, lab_of, planted

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from explorer.catalogs.formats import read_table
 from explorer.catalogs.samples import sample_abundances
-from explorer.catalogs.tables import read_table
 from explorer.core.errors import InputError
 from explorer.core.stability import pipelines
 from explorer.core.stability.chance import sweep_points
@@ -16,7 +16,7 @@ from explorer.core.stability.results import TABLES
 from explorer.core.stability.study import run_study
 from explorer.core.stability.summary import findings
 from explorer.core.stability.tasks import Crew
-from explorer.core.workers import thread_pool
+from explorer.runtime.workers import thread_pool
 from tests.planted import finish, lab_of, planted, study
 
 CUTS = ["NOISE > 0.2 : 0, 0.5"]

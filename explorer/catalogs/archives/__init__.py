@@ -1,0 +1,1 @@
+"""Public data: what can be fetched, and fetching it."""

@@ -1,0 +1,139 @@
+"""Which band or colour a column's name stands for, judged among the table's other names."""
+
+import re
+from dataclasses import dataclass
+
+from explorer.catalogs.columns import names
+from explorer.core.data.bands import BANDS
+
+# A word in a name, and the prefix that it gives the band.
+_SYSTEMS = {
+    "gaia": "gaia",
+    "sdss": "",
+    "sloan": "",
+    "ps1": "ps1_",
+    "panstarrs": "ps1_",
+    "meanpsf": "ps1_",
+    "lsst": "lsst_",
+    "rubin": "lsst_",
+    "stromgren": "stromgren_",
+}
+_DECOR = "|".join(_SYSTEMS) + (
+    r"|phot|mean|psf|auto|magnitude|mags?|band|vega|apparent|app|e?dr[23]|2mass|tmass|johnson"
+    r"|acs|wfc3?|uvis|hst|m(?=f\d)"
+)
+_FILTER = r"(f\d{3,4}(?:w|lp|m)|g?[br]p|ks|[ubvrigzyjhk])"
+_BAND = re.compile(rf"(?i)(?:{_DECOR})*{_FILTER}(?:{_DECOR})*")
+_COLOR_DECOR = rf"(?:{_DECOR}|colou?r|index)*"
+_COLOR = re.compile(rf"(?i){_COLOR_DECOR}{_FILTER}(?:{_DECOR}|minus|m)*?{_FILTER}{_COLOR_DECOR}")
+_ACS_SURVEY = {"vvega": ("F606W",), "ivega": ("F814W",), "vivega": ("F606W", "F814W")}
+_LONGEST_NAME = 48
+
+Letters = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """A column read as one band or as the colour of two. `exact` if the letter case agrees too."""
+
+    column: str
+    bands: tuple[str, ...]
+    exact: bool
+
+
+def band_named(text: str) -> str:
+    """The key in `BANDS` for a band as a user types it, or else the text itself."""
+    alike = (band for band in BANDS if band.casefold() == text.casefold())
+    if text in BANDS:
+        return text
+    return "Ks" if text in ("K", "k") else next(alike, text)
+
+
+def is_familiar(name: str) -> bool:
+    """Whether a word looks like the name of a catalogue's column."""
+    tests = (names.is_identifier, names.is_membership, names.is_plain_mag, names.is_plain_color)
+    return any(test(name) for test in tests) or bool(_spellings(name))
+
+
+def meanings(columns: list[str]) -> list[Meaning]:
+    """Every band and colour that the names could stand for."""
+    positions = _positions(columns)
+    spelt = [(name, s) for name in columns if name not in positions for s in _spellings(name)]
+    # "Vr" and "gr" alone say little, so a colour counts as evidence only if it is Gaia's or B−V.
+    evidence = {
+        letter
+        for name, letters in spelt
+        if len(letters) == 1 or "".join(letters).lower() in ("bprp", "gbpgrp", "bv", "by")
+        for letter in letters
+        if _system(name) is None or letter.lower().endswith("p")
+    }
+    names_gaia_g = any(_system(n) == "gaia" and s in (("g",), ("G",)) for n, s in spelt)
+    found = []
+    for name, letters in spelt:
+        bands = _ACS_SURVEY.get(names.key(name)) or tuple(
+            _band(letter, letters, _system(name), evidence, names_gaia_g) for letter in letters
+        )
+        exact = all(band.endswith(letter) for band, letter in zip(bands, letters, strict=False))
+        found.append(Meaning(name, bands, exact))
+    return found
+
+
+def _band(
+    letter: str, letters: Letters, system: str | None, evidence: set[str], names_gaia_g: bool
+) -> str:
+    """One letter's band. Its case decides only where the table's other bands do not."""
+    low = letter.lower()
+    own = {other.lower()[-2:] for other in letters}
+    seen = {other.lower()[-2:] for other in evidence}
+    gaia, johnson = bool(seen & {"bp", "rp"}), bool((seen | own) & {"b", "v"})
+    if low in ("k", "ks"):
+        return "Ks"
+    if len(low) > 1 or low in "jh":
+        return letter.upper().removeprefix("G")
+    if system == "gaia" or own & {"bp", "rp"}:
+        return letter.upper()
+    if system is not None:
+        return system + low
+    if low in "by" and {"b", "y"} <= seen | own and not seen & {"g"} and "v" not in own:
+        return f"stromgren_{low}"
+    if low == "g" and len(letters) == 1 and not names_gaia_g:
+        has_both_cases = {"g", "G"} <= evidence
+        if letter == "G" if has_both_cases else gaia or (letter == "G" and not seen & {"r", "i"}):
+            return "G"
+    sloan = "g" in own or ("g" in seen and (not gaia or letter.islower()))
+    if low in "bv" or own & {"b", "v"} or (johnson and letter.isupper() and low in "uri"):
+        return low.upper()
+    if low in "uri" and not sloan and (johnson or letter.isupper()):
+        return low.upper()
+    return ("" if "y" not in seen else "lsst_" if "u" in seen else "ps1_") + low
+
+
+def _spellings(name: str) -> list[Letters]:
+    text = names.compact(name)
+    if re.fullmatch(r"(?i)[jhk]_m", name):  # 2MASS
+        text = text[0]
+    elif re.fullmatch(r"m_?[UBVRIJHK]", name):  # with a capital M it would be absolute
+        text = text[1]
+    # B/V is a ratio, and Vr a radial velocity.
+    if len(text) > _LONGEST_NAME or re.search(r"[/^*]|^V_?r$", name):
+        return []
+    return [match.groups() for pattern in (_BAND, _COLOR) if (match := pattern.fullmatch(text))]
+
+
+def _system(name: str) -> str | None:
+    if re.fullmatch(r"phot(?:g|bp|rp)meanmag(?:mag)?", names.key(name)):
+        return "gaia"
+    return next((system for word, system in _SYSTEMS.items() if word in names.key(name)), None)
+
+
+def _positions(columns: list[str]) -> set[str]:
+    """Columns that are coordinates: Y and Z beside X, and b beside l or among capital bands."""
+    bare = {re.sub(r"\s*[(\[].*", "", name): name for name in reversed(columns)}
+    partners = {"x": "yz", "X": "YZ", "l": "b", "L": "B", "V": "b"}
+    letters = "".join(partners[letter] for letter in partners if letter in bare)
+    if {"B", "V"} <= bare.keys() and "U" not in bare:  # with U, it may be Strömgren's uvby
+        letters += "yY"
+    in_other_units = (
+        name for name in columns if re.search(r"(?i)[(\[] *(deg|pix|px|k?pc|km)", name)
+    )
+    return {bare[letter] for letter in letters if letter in bare} | set(in_other_units)

@@ -1,0 +1,1 @@
+"""A CMD, a collection of them, and their bands, labels and regions."""

@@ -1,0 +1,1 @@
+"""Nearest neighbours, t-SNE, and the map of clusters."""

@@ -1,0 +1,1 @@
+"""Recursive median splits, and how far contamination, dust and errors move them."""

@@ -1,0 +1,108 @@
+"""The quadtree features of every cluster in a collection."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from explorer.core.arrays import Floats, Ints
+from explorer.core.data.bands import Axes
+from explorer.core.data.cmd import CMD, Entry
+from explorer.core.data.collection import Collection, StoredCMDs
+from explorer.core.errors import InputError
+from explorer.core.phrases import listed
+from explorer.core.quadtree.kernel import split
+from explorer.core.quadtree.tree import Layout, check_depth, fill_empty, layout, quadtree_features
+from explorer.runtime.cache import remembered
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureTable:
+    """One row of `medians` a cluster; a node with no stars is NaN."""
+
+    names: list[str]
+    n_stars: Ints
+    axes: list[Axes]
+    medians: Floats
+    axis_names: tuple[str, ...] = ("color", "mag")
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], medians: Floats) -> "FeatureTable":
+        return cls(
+            [entry.name for entry in entries],
+            np.array([entry.n_stars for entry in entries]),
+            [entry.axes for entry in entries],
+            medians,
+            ("color", "mag", *entries[0].more_axes),
+        )
+
+    @property
+    def depth(self) -> int:
+        return self.medians.shape[1].bit_length()
+
+    @property
+    def layout(self) -> Layout:
+        return layout(self.depth, len(self.axis_names))
+
+    def for_models(self) -> Floats:
+        """The medians with no gaps. Clusters in different bands are refused."""
+        require_same_bands(zip(self.names, self.axes, strict=True))
+        return fill_empty(self.medians, len(self.axis_names))
+
+    def gaps_note(self) -> str:
+        """A sentence that names the clusters with empty nodes, or nothing if there are none."""
+        names = [self.names[row] for row in np.flatnonzero(np.isnan(self.medians).any(axis=1))]
+        if not names:
+            return ""
+        return f"Too few distinct stars to fill every split at depth {self.depth}: {listed(names)}."
+
+    def units(self) -> dict[str, str]:
+        """The units of `to_frame`'s columns. A further axis may hold anything, so it has none."""
+        names, axes = self.layout.names(self.axis_names), self.layout.axis
+        return {name: "mag" for name, axis in zip(names, axes, strict=True) if axis < 2}
+
+    def to_frame(self) -> pd.DataFrame:
+        table = pd.DataFrame(self.medians, columns=self.layout.names(self.axis_names))
+        table.insert(0, "cluster", self.names)
+        table.insert(1, "n_stars", self.n_stars)
+        return table
+
+
+@remembered
+def feature_table(collection: Collection, depth: int) -> FeatureTable:
+    check_depth(depth)
+    cmds = collection.cmds
+    stored_depth = cmds.medians.shape[1].bit_length() if isinstance(cmds, StoredCMDs) else 0
+    if isinstance(cmds, StoredCMDs) and depth <= stored_depth:
+        medians = cmds.medians[:, layout(stored_depth).level <= depth]
+    else:
+        medians = np.array([quadtree_features(*_axes(cmd), depth=depth) for cmd in cmds.values()])
+    return FeatureTable.of(list(collection.entries.values()), medians)
+
+
+def _axes(cmd: CMD) -> tuple[Floats, ...]:
+    return cmd.color, cmd.mag, *cmd.more_axes.values()
+
+
+def medians_of_runs(stars: Floats, starts: Ints, stops: Ints, depth: int) -> Floats:
+    """A row of features for each run of columns of `stars`, which is (n_axes, n_stars)."""
+    medians = np.full((len(starts), 2**depth - 1), np.nan)
+    scratch = np.empty((2, len(stars) * (stops - starts).max(initial=0)))
+    counts, no_boxes = np.empty(medians.shape[1], np.int64), np.empty((0, 0, 0))
+    for row, start, stop in zip(medians, starts.tolist(), stops.tolist(), strict=True):
+        own, spare = scratch[:, : len(stars) * (stop - start)]
+        own, spare = own.reshape(len(stars), -1), spare.reshape(len(stars), -1)
+        own[:] = stars[:, start:stop]
+        split(own, spare, row, counts, no_boxes)
+    return medians
+
+
+def require_same_bands(clusters: Iterable[tuple[str, Axes]]) -> None:
+    (first_name, first), *others = clusters
+    for name, axes in others:
+        if not axes.matches(first):
+            raise InputError(
+                f"Clusters in different bands cannot share a map or a model: {first_name} is "
+                f"{first}, and {name} is {axes}."
+            )

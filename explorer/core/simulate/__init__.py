@@ -1,0 +1,1 @@
+"""Isochrones, and the simulated clusters that are drawn from them."""

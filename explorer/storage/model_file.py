@@ -1,0 +1,64 @@
+"""The simulation-trained model as a file of plain arrays."""
+
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from explorer.bundled import SAMPLE_DATA
+from explorer.core.data.bands import Axes
+from explorer.core.errors import InputError
+from explorer.core.models import summary
+from explorer.core.models.model import Domain
+from explorer.core.models.network import Layers, NetworkModel
+
+GAIA_MODEL = SAMPLE_DATA / "gaia_model.npz"
+_VERSION = (1, summary.VERSION)
+
+
+@cache
+def gaia_model() -> NetworkModel:
+    """The model for G against BP − RP that ships with the package."""
+    return read_model(GAIA_MODEL)
+
+
+def read_model(path: Path) -> NetworkModel:
+    with np.load(path) as stored:
+        if tuple(stored["version"]) != _VERSION:
+            raise InputError(f"{path.name} is from another version of CMD Explorer.")
+
+        def layers(net: int, depth: int) -> Layers:
+            return [
+                (stored[f"weights_{net}_{at}"].astype(np.float32), stored[f"biases_{net}_{at}"])
+                for at in range(depth)
+            ]
+
+        widths, *members = (layers(net, depth) for net, depth in enumerate(stored["depths"]))
+        neighbours = stored["neighbours"].astype(np.float32)
+        scaling = stored["centre"], stored["spread"], stored["limits"]
+        return NetworkModel(
+            tuple(stored["targets"].tolist()),
+            Axes.from_bands(*stored["bands"].tolist()),
+            Domain(*scaling, neighbours, float(stored["reach"])),
+            members,
+            widths,
+        )
+
+
+def write_model(model: NetworkModel, path: Path) -> None:
+    """The large arrays are kept in half precision, whose rounding is far below the errors."""
+    nets = [model.widths, *model.members]
+    arrays: dict[str, Any] = asdict(model.domain) | {
+        "version": _VERSION,
+        "targets": model.targets,
+        "bands": model.axes.bands,
+        "depths": [len(net) for net in nets],
+        "neighbours": model.domain.neighbours.astype(np.float16),
+    }
+    for net, layers in enumerate(nets):
+        for at, (weights, biases) in enumerate(layers):
+            arrays[f"weights_{net}_{at}"] = weights.astype(np.float16)
+            arrays[f"biases_{net}_{at}"] = biases.astype(np.float32)
+    np.savez_compressed(path, **arrays)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from inspect import signature
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -17,9 +18,13 @@ def remembered(function: Function) -> Function:
     not refer back to the first argument, and callers must not change it.
     """
     results: WeakKeyDictionary[Any, dict[Any, Any]] = WeakKeyDictionary()
+    parameters = signature(function)
 
     @wraps(function)
-    def recall(owner: Any, *arguments: Any) -> Any:
+    def recall(*given: Any, **named: Any) -> Any:
+        call = parameters.bind(*given, **named)
+        call.apply_defaults()
+        owner, arguments = call.args[0], call.args[1:]
         known = results.get(owner, {})
         if arguments in known:
             return known[arguments]

@@ -16,6 +16,8 @@ from explorer.core.quadtree.kernel import split
 from explorer.core.quadtree.tree import Layout, check_depth, fill_empty, layout, quadtree_features
 from explorer.runtime.cache import remembered
 
+MOST_MEDIANS = 20_000_000  # in one table
+
 
 @dataclass(frozen=True, eq=False)
 class FeatureTable:
@@ -69,9 +71,20 @@ class FeatureTable:
         return table
 
 
-@remembered
-def feature_table(collection: Collection, depth: int) -> FeatureTable:
+def check_table_size(n_clusters: int, depth: int) -> None:
+    """Refuse a depth that is out of range, or whose table would not fit in a laptop's memory."""
     check_depth(depth)
+    if n_clusters * (2**depth - 1) > MOST_MEDIANS:
+        deepest = (MOST_MEDIANS // n_clusters + 1).bit_length() - 1
+        raise InputError(
+            f"Depth {depth} on {n_clusters:,} clusters is more than the {MOST_MEDIANS:,} medians "
+            f"that a table may hold; use depth {deepest} or less, or fewer clusters at a time."
+        )
+
+
+@remembered
+def feature_table(collection: Collection, depth: int = 3) -> FeatureTable:
+    check_table_size(len(collection.cmds), depth)
     cmds = collection.cmds
     stored_depth = cmds.medians.shape[1].bit_length() if isinstance(cmds, StoredCMDs) else 0
     if isinstance(cmds, StoredCMDs) and depth <= stored_depth:

@@ -22,9 +22,10 @@ from explorer.core.models.linear import leave_one_out
 from explorer.core.models.model import Model
 from explorer.core.models.regression import validate
 from explorer.core.models.summary import summarise
-from explorer.core.models.training import finish, train, validate_best
+from explorer.core.models.training import train, validate_best
 from explorer.core.quadtree.features import feature_table
 from explorer.core.simulate.mock_gaia import LABELS, mock_catalogues
+from explorer.runtime.progress import finish
 from explorer.storage.model_file import gaia_model
 
 Row = dict[str, object]

@@ -11,6 +11,7 @@ from explorer.core.models.model import Model
 from explorer.core.models.network import USUAL_TARGETS
 from explorer.core.models.regression import Validation
 from explorer.core.models.summary import summarise
+from explorer.runtime.progress import finish
 from explorer.storage.model_file import gaia_model
 
 
@@ -29,7 +30,7 @@ def estimate(
         if train is not None:
             wanted = targets or training.usable_targets(train)
             own = cmd.name if cmd.name in train.entries else None
-            model = training.finish(training.train(train, wanted, gaia_model(), own))
+            model = finish(training.train(train, wanted, gaia_model(), own))
         return model.predict(summarise(cmd.color, cmd.mag), [cmd.axes], wanted).to_frame([cmd.name])
 
     return pd.concat(map(row, (cmd, *more)), ignore_index=True)
@@ -40,4 +41,4 @@ def validate_best(
 ) -> list[Validation]:
     """Score the best model on these labels, or on all: leave-one-out, or in that many folds."""
     wanted = targets or training.usable_targets(collection)
-    return training.finish(training.validate_best(collection, wanted, gaia_model(), folds))
+    return finish(training.validate_best(collection, wanted, gaia_model(), folds))

@@ -7,7 +7,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 from explorer import ClusterRegressor, InputError, estimate, validate_best
 from explorer.core.models.summary import summarise
-from explorer.core.models.training import finish, train
+from explorer.core.models.training import train
+from explorer.runtime.progress import finish
 from tests.made_up import toy_cmd, toy_collection
 
 TOYS = toy_collection(15, 150)

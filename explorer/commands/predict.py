@@ -87,7 +87,7 @@ def choose_model(
         targets = list(training.usable_targets(known))
         if rare := [name for name in known.labels if name not in targets]:
             say(f"Too few clusters have {listed(rare)} to learn from.")
-    model = with_bar("Training", training.train(known, targets, gaia_model()))
+    model = with_bar(training.train(known, targets, gaia_model()))
     for name, missing in known.labels[list(model.targets)].isna().items():
         if missing.any():
             say(f"No {name} for {listed(missing.index[missing])}.")

@@ -1,9 +1,33 @@
-"""Training's steps, run under the commands' progress bar."""
+"""The commands' progress bar."""
 
-from explorer.commands.streaming import progress_bar
-from explorer.core.models.training import Result, Steps, finish
+import sys
+from contextlib import ExitStack
+from typing import Any
+
+from explorer.runtime.progress import Progress, Result, Steps, finish
+
+_LAYOUT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 
 
-def with_bar(title: str, steps: Steps[Result]) -> Result:
-    with progress_bar() as show:
-        return finish(steps, lambda share: show(title, round(100 * share), 100))
+def with_bar(steps: Steps[Result]) -> Result:
+    """Run the steps under a bar on stderr. Work that is done in one step shows none."""
+    bar: Any = None
+
+    def show(progress: Progress) -> None:
+        nonlocal bar
+        if bar is None:
+            if progress.share >= 1:
+                return
+            from tqdm import tqdm  # which a quick command need not wait for
+
+            pause = 0.1 if sys.stderr.isatty() else 5
+            bar = tqdm(None, progress.stage, 1, bar_format=_LAYOUT, mininterval=pause, miniters=0)
+            stack.callback(bar.close)
+        if progress.stage != bar.desc or progress.share < bar.n:
+            bar.set_description_str(progress.stage, refresh=False)
+            bar.reset()
+        bar.n = progress.share  # adding up differences could round to just over the total
+        bar.update(0)
+
+    with ExitStack() as stack:
+        return finish(steps, show)

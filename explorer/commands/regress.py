@@ -44,7 +44,7 @@ def run(
         if depth != 3 or options.more_axes:
             say("The best model grows its own trees in colour and magnitude alone, at depth 4.")
         steps = validate_best(collection, target, gaia_model(), folds)
-        results = with_bar("Cross-validating", steps)
+        results = with_bar(steps)
     say(*dict.fromkeys(note for result in results for note in result.notes))
     scores = {result.target: result.scores() for result in results}
     if as_json:

@@ -4,7 +4,7 @@ Each generator yields the share done and returns its result. Results are kept wi
 so everyone who asks about the same one shares the work.
 """
 
-from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -20,28 +20,18 @@ from explorer.core.models.network import NetworkModel
 from explorer.core.models.regression import Validation, assign_folds, check_folds, label_values
 from explorer.core.quadtree.features import require_same_bands
 from explorer.runtime.cache import remembered
+from explorer.runtime.progress import Progress, Steps
 from explorer.runtime.workers import as_finished
 
 Result = TypeVar("Result")
-Steps = Generator[float, None, Result]
 
 USUAL_FOLDS = 10
 FEWEST_LABELLED = FEWEST_CLUSTERS + 2  # so that every usual fold can be trained
 _ONE_BY_ONE_UP_TO = 200  # clusters
 _CHUNK = 16  # clusters to a task
-_READING = 0.15  # of the progress
 
 
-def finish(steps: Steps[Result], report: Callable[[float], object] = float) -> Result:
-    """Run the steps to their end, reporting each share done."""
-    while True:
-        try:
-            report(next(steps))
-        except StopIteration as end:
-            return end.value
-
-
-def then_result(steps: Steps[Result]) -> Iterator[float | Result]:
+def then_result(steps: Steps[Result]) -> Iterator[Progress | Result]:
     """The shares done and then the result, for a caller that only iterates."""
     result = yield from steps
     yield result
@@ -68,8 +58,9 @@ def train(
     study = _Study(collection, targets, guide, None if without is None else USUAL_FOLDS)
     yield from study.read()
     fold = None if without is None else study.fold_of[list(collection.cmds).index(without)]
+    yield Progress("Training", 0)
     [(_, model)] = as_finished(study.model, [fold])
-    yield 1.0
+    yield Progress("Training", 1)
     return model
 
 
@@ -91,7 +82,7 @@ def validate_best(
     work = as_finished(lambda fold: study.held_out(fold, one_by_one=folds is None), every)
     for done, (fold, estimates) in enumerate(work, 1):
         found[:, study.fold_of == fold] = estimates
-        yield _READING + (1 - _READING) * done / len(every)
+        yield Progress("Cross-validating", done / len(every))
     fold_of = study.fold_of if folds else np.arange(len(study.labels))
     return [
         Validation.of(target, list(collection.cmds), study.labels[:, at], fold_of, *found[..., at])
@@ -165,7 +156,7 @@ class _Study:
             require_same_bands((name, entry.axes) for name, entry in entries.items())
             for start, part in as_finished(chunk, starts):
                 parts[start] = part
-                yield _READING * len(parts) / len(starts)
+                yield Progress("Summarising the clusters", len(parts) / len(starts))
         self._all = self._shelf.get("all", lambda: Examples.joined([parts[s] for s in starts]))
         self._axes = entries[names[0]].axes
 

@@ -66,7 +66,7 @@ class EstimatePanel(Viewer):
             self._job.cancel()
 
         def found(step: "Source | float") -> None:
-            if asked is self._asked and not isinstance(step, float):
+            if asked is self._asked and not isinstance(step, tuple):
                 self._source = step
                 self._estimate()
 

@@ -15,6 +15,7 @@ from explorer.core.models.regression import Validation, validate
 from explorer.core.models.sensitivity import best_leanings, linear_leanings
 from explorer.plots.regression import leaning_table
 from explorer.runtime.cache import remembered
+from explorer.runtime.progress import finish
 from explorer.storage.model_file import gaia_model
 from explorer.views.regression.cards import Outcome, RegressionCards
 from explorer.views.state.jobs import Job, Latest
@@ -99,7 +100,7 @@ class RegressionView(Viewer):
         if isinstance(step, list):
             self._best = {result.target: result for result in step}
         else:
-            self._bar.value = round(100 * step)
+            self._bar.value = round(100 * step.share)
 
     def _best_ended(self, failure: str | None) -> None:
         self._bar.visible = False
@@ -170,4 +171,4 @@ def _leaning(
         return
     usable = training.usable_targets(collection)
     steps = training.train(collection, usable if target in usable else [target], gaia_model(), name)
-    yield leaning_table(best_leanings(training.finish(steps), target, collection.cmds[name]))
+    yield leaning_table(best_leanings(finish(steps), target, collection.cmds[name]))

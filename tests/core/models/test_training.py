@@ -15,8 +15,9 @@ from explorer.core.models.choice import isochrone_settings, source_for
 from explorer.core.models.linear import fit_linear
 from explorer.core.models.sensitivity import NUDGES, best_leanings, linear_leanings
 from explorer.core.models.summary import summarise
-from explorer.core.models.training import finish, train, validate_best
+from explorer.core.models.training import train, validate_best
 from explorer.core.quadtree.features import feature_table
+from explorer.runtime.progress import Progress, finish
 from explorer.storage.model_file import gaia_model
 from tests.made_up import JOHNSON, toy_cmd, toy_collection
 
@@ -34,12 +35,11 @@ def estimate(model, cmd):
 
 
 def test_distance_is_recovered_with_progress():
-    shares = []
-    [result] = finish(validate_best(TOYS, ["dm"], folds=3), shares.append)
+    steps = []
+    [result] = finish(validate_best(TOYS, ["dm"], folds=3), steps.append)
     assert result.rms < 0.08
     assert 0.5 < result.coverage < 0.9
-    assert shares == sorted(shares)
-    assert shares[-1] == 1
+    assert steps[-3:] == [Progress("Cross-validating", done / 3) for done in (1, 2, 3)]
 
 
 @pytest.mark.parametrize("target", ["feh", "anything"])

@@ -1,10 +1,11 @@
 """The compiled loops that turn columns into stars. Most are branch-free, so that they vectorise."""
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Ints
+from explorer.core.compiled import compiled
 
 Codes = NDArray[np.int8]
 
@@ -17,7 +18,7 @@ _SIZES = np.array([128, 16, 1, 1 / 8, 1 / 64])
 _POWERS = 10.0 ** np.arange(5, 10)
 _BLOCK = 64
 
-_kernel = njit(nogil=True, cache=True, no_cfunc_wrapper=True, error_model="numpy")
+_kernel = compiled(no_cfunc_wrapper=True, error_model="numpy")
 
 
 @_kernel

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Ints
+from explorer.core.compiled import compiled
 from explorer.core.quadtree.perturb import Stars
 
 SHADES = 127  # image values: 0 is empty, 1..127 members, 128..254 mostly contaminants
@@ -43,7 +44,7 @@ def rasterize(stars: Stars, window: Window, most_points: int = MOST_POINTS) -> P
     return Picture(window, image, lone, n_in_view)
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _draw(
     color: Floats,
     mag: Floats,
@@ -95,7 +96,7 @@ def _draw(
     return lone[:n_lone], crowd.sum()
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _least_crowd_to_shade(crowds: Ints, most_points: int) -> int:
     stars_by_crowd = np.zeros(most_points + 2, np.int64)
     for crowd in crowds:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from explorer.core.arrays import Floats, Mask
+from explorer.core.compiled import compiled
 from explorer.core.data.cmd import CMD, Region
 from explorer.core.errors import InputError
 
@@ -21,7 +21,7 @@ def inside(outline_x: Sequence[float], outline_y: Sequence[float], x: Floats, y:
     return is_inside
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _cross(outline_x: Floats, outline_y: Floats, x: Floats, y: Floats, is_inside: Mask) -> None:
     # Matplotlib's test, with the points in the inner loop so that it vectorises: a slider waits.
     for edge in range(len(outline_x)):

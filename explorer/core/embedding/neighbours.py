@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from explorer.core.arrays import Floats
-from explorer.core.compiled import inner_kernel, kernel
+from explorer.core.compiled import compiled, inner_kernel, kernel
 
 Singles = NDArray[np.float32]
 Indices = NDArray[np.int32]
@@ -50,7 +50,7 @@ def affinities(points: Floats, perplexity: float, checkpoint: Callable[[], None]
     return neighbour_graph(indices, weights * np.float32(0.5))
 
 
-@njit(nogil=True, cache=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _search(columns: Singles, first: int, indices: Indices, distances: Singles) -> None:
     n, count = columns.shape[1], indices.shape[1]
     squared = np.empty(n, np.float32)

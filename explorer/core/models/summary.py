@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit, uint64
 
 from explorer.core.arrays import Floats
+from explorer.core.compiled import compiled
 from explorer.core.errors import InputError
 from explorer.core.quadtree.kernel import middle_of_ranks, select, split
 from explorer.core.quadtree.tree import layout
@@ -43,7 +44,7 @@ KINDS = np.concatenate(
 LENGTH = len(KINDS)
 _MOVES = np.array([KINDS == COLOR, KINDS == MAG], dtype=np.float64)
 
-_kernel = njit(nogil=True, cache=True, no_cfunc_wrapper=True, error_model="numpy")
+_kernel = compiled(no_cfunc_wrapper=True, error_model="numpy")
 _inner = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
 
 

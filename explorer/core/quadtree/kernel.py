@@ -6,15 +6,16 @@ signed one for wrap-around.
 """
 
 import numpy as np
-from numba import int64, njit, uint64
+from numba import int64, uint64
 
 from explorer.core.arrays import Floats, Ints
+from explorer.core.compiled import compiled
 
 _ONE = np.uint64(1)
 _SAMPLE_ABOVE = 400  # stars; below this a sample costs more than it saves
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def select(values: Floats, rank: int) -> float:
     """Put the value of that rank in its sorted place, with nothing larger before it."""
     low, high, target = uint64(0), uint64(len(values)), uint64(rank)
@@ -45,7 +46,7 @@ def select(values: Floats, rank: int) -> float:
     return values[target]
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def middle_of_ranks(values: Floats, scratch: Floats, lower: int, upper: int) -> float:
     """The mean of the values of two ranks that are equal or adjacent. `values` is left alone."""
     n, below, kept = len(values), 0, 0
@@ -79,7 +80,7 @@ def middle_of_ranks(values: Floats, scratch: Floats, lower: int, upper: int) -> 
     return (before + after) / 2
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _divide(
     keys: Floats, values: Floats, median: float, new_keys: Floats, new_values: Floats
 ) -> int:
@@ -95,7 +96,7 @@ def _divide(
     return int64(left)
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def split(stars: Floats, spare: Floats, medians: Floats, counts: Ints, boxes: Floats) -> None:
     """Fill in each node's median and star count, in the order node, left subtree, right subtree.
 

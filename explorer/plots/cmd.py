@@ -19,7 +19,25 @@ _MOST_POINTS = 20_000  # a still figure can afford more than a live one
 
 
 def plot_cmd(cmd: CMD, depth: int = 3) -> hv.Overlay:
-    """Every star, bright end up, with the splits coloured by level."""
+    """Draw every star, bright end up, with the splits coloured by level.
+
+    Parameters
+    ----------
+    cmd : CMD
+    depth : int
+        Levels of splits.
+
+    Returns
+    -------
+    holoviews.Overlay
+        With both axes in mag. A notebook shows it after `holoviews.extension("bokeh")`.
+
+    Examples
+    --------
+    >>> figure = explorer.plot_cmd(explorer.sample_collection().cmds["NGC 288"], depth=2)
+    >>> [layer.label for layer in figure if layer.label]
+    ['level 1', 'level 2']
+    """
     return frame_figure(layers.make_frame(Perturber(cmd), Perturbation(), depth))
 
 

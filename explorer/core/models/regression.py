@@ -78,7 +78,30 @@ class Validation:
 def validate(
     collection: Collection, target: str, depth: int = 3, folds: int | None = None
 ) -> Validation:
-    """Score the linear model on one label: leave-one-out, or in that many seeded folds."""
+    """Score the paper's linear model on one label, on clusters left out of the fit.
+
+    Parameters
+    ----------
+    collection : Collection
+    target : str
+        A column of its `labels`.
+    depth : int
+        Levels of splits.
+    folds : int, optional
+        The number of seeded folds. By default, one cluster is left out at a time.
+
+    Returns
+    -------
+    Validation
+        The `rms` error and the `baseline_rms` of predicting the mean, in the label's units.
+        `to_frame()` has each cluster's true and predicted value.
+
+    Examples
+    --------
+    >>> score = explorer.validate(explorer.sample_collection(), "ebv")
+    >>> score.rms < 0.5 * score.baseline_rms
+    True
+    """
     true = label_values(collection, target)
     table = feature_table(collection, depth)
     known = np.isfinite(true)

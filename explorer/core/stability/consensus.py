@@ -27,10 +27,24 @@ class Consensus:
 
 
 def consensus_labels(runs: ArrayLike, k: int) -> Ints:
-    """The consensus of `runs`, an (n_runs, n_stars) array of integer labels.
+    """The consensus of many clusterings of the same stars.
 
-    Clusters are numbered from 1 in order of first appearance, as R numbers them. Stars that no run
-    separates stay together, so there are fewer than k clusters if the runs agree on fewer.
+    Parameters
+    ----------
+    runs : (n_runs, n_stars) array of int
+        Each run's labels.
+    k : int
+        The number of clusters. Stars that no run separates stay together, so there may be fewer.
+
+    Returns
+    -------
+    ndarray of int
+        Each star's cluster, numbered from 1 in order of first appearance, as R numbers them.
+
+    Examples
+    --------
+    >>> explorer.consensus_labels([[0, 0, 1, 1], [5, 5, 2, 2], [0, 0, 0, 1]], k=2).tolist()
+    [1, 1, 2, 2]
     """
     try:
         table = np.asarray(runs)

@@ -24,9 +24,9 @@ from explorer.core.models.regression import validate
 from explorer.core.models.summary import summarise
 from explorer.core.models.training import train, validate_best
 from explorer.core.quadtree.features import feature_table
-from explorer.core.simulate.mock_gaia import LABELS, mock_catalogues
 from explorer.runtime.progress import finish
 from explorer.storage.model_file import gaia_model
+from sample_data.rebuild.mock_gaia import LABELS, mock_catalogues
 
 Row = dict[str, object]
 FOLDS = {"globular": None, "open": 10}

@@ -1,9 +1,7 @@
-"""The simulation-trained model as a file of plain arrays."""
+"""The simulation-trained model as a file of plain arrays, which `sample_data/rebuild` writes."""
 
-from dataclasses import asdict
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +13,7 @@ from explorer.core.models.model import Domain
 from explorer.core.models.network import Layers, NetworkModel
 
 GAIA_MODEL = SAMPLE_DATA / "gaia_model.npz"
-_VERSION = (1, summary.VERSION)
+MODEL_VERSION = (1, summary.VERSION)
 
 
 @cache
@@ -26,7 +24,7 @@ def gaia_model() -> NetworkModel:
 
 def read_model(path: Path) -> NetworkModel:
     with np.load(path) as stored:
-        if tuple(stored["version"]) != _VERSION:
+        if tuple(stored["version"]) != MODEL_VERSION:
             raise InputError(f"{path.name} is from another version of CMD Explorer.")
 
         def layers(net: int, depth: int) -> Layers:
@@ -45,20 +43,3 @@ def read_model(path: Path) -> NetworkModel:
             members,
             widths,
         )
-
-
-def write_model(model: NetworkModel, path: Path) -> None:
-    """The large arrays are kept in half precision, whose rounding is far below the errors."""
-    nets = [model.widths, *model.members]
-    arrays: dict[str, Any] = asdict(model.domain) | {
-        "version": _VERSION,
-        "targets": model.targets,
-        "bands": model.axes.bands,
-        "depths": [len(net) for net in nets],
-        "neighbours": model.domain.neighbours.astype(np.float16),
-    }
-    for net, layers in enumerate(nets):
-        for at, (weights, biases) in enumerate(layers):
-            arrays[f"weights_{net}_{at}"] = weights.astype(np.float16)
-            arrays[f"biases_{net}_{at}"] = biases.astype(np.float32)
-    np.savez_compressed(path, **arrays)

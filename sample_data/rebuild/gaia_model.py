@@ -4,8 +4,10 @@ It reads the bundled isochrones and simulated field stars, and nothing else.
 """
 
 import warnings
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import typer
@@ -20,8 +22,8 @@ from explorer.core.data.labels import R_V
 from explorer.core.models.model import COVERAGE, Domain
 from explorer.core.models.network import Layers, NetworkModel, forward, width_inputs
 from explorer.core.models.summary import position_and_shape, summarise
-from explorer.core.simulate import mock_gaia
-from explorer.storage.model_file import GAIA_MODEL, write_model
+from explorer.storage.model_file import GAIA_MODEL, MODEL_VERSION
+from sample_data.rebuild import mock_gaia
 
 AXES = Axes.from_bands(*mock_gaia.BANDS)
 TARGETS = (*mock_gaia.LABELS, "ebv", "dm_v")
@@ -76,6 +78,23 @@ def _fit(
             net.fit(inputs, ((outputs - mean) / _LABEL_SCALE).astype(np.float32))
     *hidden, (weights, biases) = zip(net.coefs_, net.intercepts_, strict=True)
     return [*hidden, (weights * _LABEL_SCALE, biases * _LABEL_SCALE + mean)]
+
+
+def write_model(model: NetworkModel, path: Path) -> None:
+    """The large arrays are kept in half precision, whose rounding is far below the errors."""
+    nets = [model.widths, *model.members]
+    arrays: dict[str, Any] = asdict(model.domain) | {
+        "version": MODEL_VERSION,
+        "targets": model.targets,
+        "bands": model.axes.bands,
+        "depths": [len(net) for net in nets],
+        "neighbours": model.domain.neighbours.astype(np.float16),
+    }
+    for net, layers in enumerate(nets):
+        for at, (weights, biases) in enumerate(layers):
+            arrays[f"weights_{net}_{at}"] = weights.astype(np.float16)
+            arrays[f"biases_{net}_{at}"] = biases.astype(np.float32)
+    np.savez_compressed(path, **arrays)
 
 
 def main(output: Path = GAIA_MODEL, mocks: int = 240_000, members: int = 4, seed: int = 0) -> None:

@@ -60,10 +60,6 @@ class IsochroneGrid:
     magnitudes: Floats
     horizontal_branches: Floats
 
-    def covers(self, axes: Axes) -> bool:
-        """Whether isochrones can be drawn on these axes."""
-        return axes.bands is not None and set(axes.bands) <= set(self.bands)
-
     def isochrone(self, bands: Sequence[str], log_age: float, feh: float) -> Isochrone:
         _check_range("log age", log_age, LOG_AGE_RANGE)
         _check_range("[Fe/H]", feh, FEH_RANGE)

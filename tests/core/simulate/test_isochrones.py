@@ -90,8 +90,6 @@ def test_every_band_of_the_grid_has_a_known_extinction():
     [(Axes("x", "y"), "named bands"), (Axes.from_bands("F275W", "F814W", "F814W"), "no F275W")],
 )
 def test_axes_that_the_grid_lacks_are_refused(axes, cause):
-    assert isochrone_grid().covers(GAIA)
-    assert not isochrone_grid().covers(axes)
     with pytest.raises(InputError, match=cause):
         isochrone_grid().track(axes, 9.0, 0.0)
 

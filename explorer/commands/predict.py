@@ -9,6 +9,7 @@ import typer
 
 from explorer.catalogs.options import ReadOptions
 from explorer.commands.common import Labels, Output, Paths, emit, say
+from explorer.commands.progress import with_bar
 from explorer.commands.reading import reads_photometry, report
 from explorer.commands.startup import quick_start
 from explorer.commands.streaming import Scheduler, WorkFolder, measured
@@ -16,7 +17,7 @@ from explorer.core.errors import InputError
 from explorer.core.phrases import listed
 
 if TYPE_CHECKING:
-    from explorer.core.models.model import Model
+    from explorer.core.data.collection import Collection
 
 
 @reads_photometry
@@ -47,48 +48,44 @@ def run(
         from explorer.catalogs.survey.measure import Measure
         from explorer.commands.guard import check_output
         from explorer.core.models import summary
+        from explorer.estimates import estimating, wanted_targets
+        from explorer.storage.model_file import gaia_model
 
     if labels and not train:
         raise InputError("--labels describes the clusters of --train, so give that too.")
     check_output(output, [*paths, *(train or ()), labels])
     # A fault in the training set or the targets should not wait for a whole survey to be read.
-    model, targets = choose_model(train, labels, target, options)
-    measure = Measure.of_each(summary.summarise, f"summary {summary.VERSION}")
-    with measured(paths, options, measure, scheduler, work_folder) as outcome:
-        names = [entry.name for entry in outcome.entries]
-        estimates = model.predict(outcome.results, [e.axes for e in outcome.entries], targets)
-        say(*estimates.warnings(names, model.axes))
-        emit(estimates.to_frame(names), output, estimates.units())
-
-
-def choose_model(
-    train: list[Path] | None, labels: Path | None, targets: list[str] | None, options: ReadOptions
-) -> tuple[Model, list[str]]:
-    """The model that the options ask for, and the targets to print."""
-    from explorer.core.models.network import USUAL_TARGETS
-    from explorer.storage.model_file import gaia_model
-
-    if not train:
-        targets = targets or list(USUAL_TARGETS)
+    known = training_set(train, labels, target, options) if train else None
+    targets = wanted_targets(known, target)
+    if known is None:
         gaia_model().columns(targets)
         say("Estimates are from the model trained on simulated Gaia clusters.")
-        return gaia_model(), targets
+    measure = Measure.of_each(summary.summarise, f"summary {summary.VERSION}")
+    with measured(paths, options, measure, scheduler, work_folder) as outcome:
+        estimates, notes = with_bar(estimating(outcome.entries, outcome.results, known, targets))
+        say(*notes)
+        emit(estimates.to_frame([e.name for e in outcome.entries]), output, estimates.units())
 
+
+def training_set(
+    paths: list[Path], labels: Path | None, targets: list[str] | None, options: ReadOptions
+) -> Collection:
+    """Read the labelled clusters, and train the model that the others will be estimated by."""
     from explorer.catalogs.collection import open_collection
-    from explorer.commands.progress import with_bar
     from explorer.core.models import training
+    from explorer.estimates import wanted_targets
+    from explorer.storage.model_file import gaia_model
 
-    known = open_collection(train, labels, options)
+    known = open_collection(paths, labels, options)
     say(f"Training on {known.title}:")
     report(known)
     if not len(known.labels.columns):
         raise InputError("The clusters of --train have no labels; name their table with --labels.")
-    if not targets:
-        targets = list(training.usable_targets(known))
-        if rare := [name for name in known.labels if name not in targets]:
-            say(f"Too few clusters have {listed(rare)} to learn from.")
-    model = with_bar(training.train(known, targets, gaia_model()))
+    wanted = wanted_targets(known, targets)
+    if not targets and (rare := [name for name in known.labels if name not in wanted]):
+        say(f"Too few clusters have {listed(rare)} to learn from.")
+    model = with_bar(training.train(known, wanted, gaia_model()))
     for name, missing in known.labels[list(model.targets)].isna().items():
         if missing.any():
             say(f"No {name} for {listed(missing.index[missing])}.")
-    return model, targets
+    return known

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import explorer
 from tests.made_up import toy_cmd, toy_collection
 
 
@@ -39,6 +40,15 @@ def test_a_trained_model_gives_intervals_and_marks(cli, tmp_path, training):
     assert found["extrapolated"].to_dict() == {"near": False, "far": True}
     assert "Too few clusters have rare" in result.err
     assert "cannot be trusted: far." in result.err
+
+
+def test_a_training_cluster_gets_python_s_numbers_and_is_named(cli, tmp_path, training):
+    known = explorer.read_collection(training[1], training[3])
+    cmds = [known.cmds["c3"], toy_cmd(150, 50, "new", 2)]
+    result = cli("predict", save(tmp_path / "new.csv", cmds), *training)
+    expected = explorer.estimate(*cmds, train=known).set_index("cluster")
+    pd.testing.assert_frame_equal(table(result), expected, atol=1e-5)
+    assert "Left out of the training for its own estimate: c3." in result.err
 
 
 def test_other_bands_keep_their_estimate_and_are_marked(cli, tmp_path):

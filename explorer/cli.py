@@ -1,8 +1,11 @@
 """The `cmd-explorer` command: arguments in, core called, tables out."""
 
+import codecs
+import io
 import os
 import sys
 from importlib import import_module
+from typing import Any
 
 import typer
 
@@ -23,12 +26,35 @@ for _name in COMMANDS:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and exit as it would.
+
+    Parameters
+    ----------
+    arguments : list of str, optional
+        The words after `cmd-explorer`; by default, this process's.
+
+    Examples
+    --------
+    >>> explorer.main(["features", "no-such-file.csv"])
+    Traceback (most recent call last):
+    SystemExit: 1
+    """
     words = sys.argv[1:] if arguments is None else arguments
     if not words or words[0] not in (*COMMANDS, "-h", "--help"):
         words = ["serve", *words]
     os.environ.setdefault("MPLBACKEND", "agg")
+    codecs.register_error("plainer", _plainer)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="plainer")
     try:
         app(words, prog_name="cmd-explorer")
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(1)
+
+
+def _plainer(error: Any) -> tuple[str, int]:
+    """What a console shows for characters that it lacks: a hyphen for a minus, or an escape."""
+    lacking = error.object[error.start : error.end].replace("−", "-")
+    return lacking.encode("ascii", "backslashreplace").decode(), error.end

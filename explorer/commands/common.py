@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,5 +43,8 @@ def emit(table: pd.DataFrame, output: Path | None = None, units: Units | None = 
 
     if output:
         write_table(table, output, units)
-    else:
-        typer.echo(csv_text(table), nl=False)
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        # A file or a pipe gets what -o would write, whatever characters the console lacks.
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
+    typer.echo(csv_text(table), nl=False)

@@ -11,25 +11,39 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from explorer.core.arrays import Floats
-from explorer.core.data.bands import BANDS, Axes
+from explorer.core.data.bands import Axes
 from explorer.core.data.cmd import CMD
 from explorer.core.errors import InputError
 from explorer.core.models.best import fit_best
 from explorer.core.models.copies import Examples, copies_for, examples_of
 from explorer.core.models.model import Estimates
 from explorer.core.models.summary import summarise
-from explorer.core.phrases import listed
 from explorer.core.quadtree.features import require_same_bands
-from explorer.core.quadtree.transformer import checked_clouds as checked_clouds
+from explorer.core.quadtree.transformer import checked_clouds
 from explorer.storage.model_file import gaia_model
 
 
 class ClusterRegressor(RegressorMixin, BaseEstimator):
-    """Learn labels from a list of CMDs, or of (n_stars, 2) arrays of colour and magnitude.
+    """The best model as a scikit-learn regressor, over a list of CMDs or (n_stars, 2) arrays.
 
-    `targets` names the columns of y, and defaults to a DataFrame's or Series' own names. Those
-    with a physical meaning, such as `dm` or `av`, are learnt better. NaN is a missing label.
-    `bands` is (blue, red, magnitude) for plain arrays; a `CMD` knows its own.
+    NaN in y is a missing label. Like any scikit-learn model, and unlike `explorer.estimate`, it
+    does not leave a training cluster out of its own prediction.
+
+    Parameters
+    ----------
+    targets : sequence of str, optional
+        Names for the columns of y; by default a DataFrame's or Series' own. Those with a physical
+        meaning, such as `dm` or `av` in mag, are learnt better.
+    bands : (blue, red, magnitude), optional
+        The bands of plain arrays of colour and magnitude. A `CMD` knows its own.
+
+    Examples
+    --------
+    >>> sample = explorer.sample_collection()
+    >>> cmds, distances = list(sample.cmds.values()), sample.labels["dm_v"]
+    >>> model = explorer.ClusterRegressor().fit(cmds[:12], distances[:12])
+    >>> model.estimate(cmds[12:]).columns.tolist()
+    ['cluster', 'dm_v', 'dm_v_lo', 'dm_v_hi', 'extrapolated', 'other_bands']
     """
 
     def __init__(
@@ -39,6 +53,8 @@ class ClusterRegressor(RegressorMixin, BaseEstimator):
         self.bands = bands
 
     def fit(self, X: Iterable[ArrayLike], y: Any) -> Self:
+        if y is None:
+            raise InputError("ClusterRegressor requires y to be passed, but the target y is None.")
         clusters, table = list(X), pd.DataFrame(y)
         clouds = checked_clouds(clusters)
         named = [self.targets] if isinstance(self.targets, str) else self.targets
@@ -79,13 +95,14 @@ class ClusterRegressor(RegressorMixin, BaseEstimator):
     def _axes(self, clusters: list[Any]) -> list[Axes] | None:
         if all(isinstance(cluster, CMD) for cluster in clusters):
             return [cluster.axes for cluster in clusters]
-        if self.bands and not (len(self.bands) == 3 and set(self.bands) <= set(BANDS)):
-            raise InputError(f"Give three bands from {listed(BANDS, len(BANDS))}.")
+        if self.bands and len(self.bands) != 3:
+            raise InputError("Give three bands: the colour's blue and red, and the magnitude's.")
         return [Axes.from_bands(*self.bands)] * len(clusters) if self.bands else None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
         return tags
 
 

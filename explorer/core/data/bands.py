@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from explorer.core.errors import InputError
+
 
 @dataclass(frozen=True)
 class Band:
@@ -54,8 +56,18 @@ BANDS = {
 class Axes:
     """What a CMD's two axes measure.
 
-    `bands` names the colour's blue and red band and the magnitude's band, as keys of `BANDS`.
-    `reddening` is the (colour, magnitude) shift for E(B−V) = 1. Either is None when unknown.
+    Parameters
+    ----------
+    color_label, mag_label : str
+    bands : (str, str, str), optional
+        The colour's blue and red band and the magnitude's band, if they are known.
+    reddening : (float, float), optional
+        The shift in colour and magnitude for E(B−V) = 1, in mag, if it is known.
+
+    Examples
+    --------
+    >>> explorer.Axes.from_bands("B", "V", "V").reddening
+    (1.0, 3.1)
     """
 
     color_label: str
@@ -65,6 +77,9 @@ class Axes:
 
     @classmethod
     def from_bands(cls, blue: str, red: str, mag: str) -> "Axes":
+        """The axes `mag` against `blue` − `red`, with the usual extinction of those bands."""
+        if not {blue, red, mag} <= BANDS.keys():
+            raise InputError(f"Give three bands from {', '.join(BANDS)}.")
         extinction = BANDS[blue].extinction, BANDS[red].extinction, BANDS[mag].extinction
         return cls(f"{blue} − {red}", mag, (blue, red, mag)).with_extinction(*extinction)
 

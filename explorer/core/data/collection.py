@@ -42,11 +42,25 @@ class StoredCMDs(Mapping[str, CMD]):
 
 @dataclass(frozen=True, eq=False)
 class Collection:
-    """CMDs by name, which a large set loads only when asked for: walk `entries`, not `cmds`.
+    """Many clusters, with what is known about them.
 
-    `labels` is indexed by those same names, in their order, with one numeric column per label and
-    NaN where a cluster has none. `notes` are sentences for the user, such as unmatched names.
-    `origin` is the reader's own record of the files, from which it can read them again.
+    Parameters
+    ----------
+    title : str
+    cmds : mapping of str to CMD
+        A large set loads each only when it is asked for: walk `entries`, not `cmds`.
+    labels : DataFrame, optional
+        Numeric columns, indexed by those same names in their order; NaN where a cluster has none.
+    notes : tuple of str, optional
+        Sentences for the user, such as unmatched names.
+    origin : optional
+        The reader's own record of the files, from which it can read them again.
+
+    Examples
+    --------
+    >>> cmd = explorer.sample_collection().cmds["NGC 104"]
+    >>> explorer.Collection("mine", {cmd.name: cmd}).entries["NGC 104"].n_stars
+    100000
     """
 
     title: str

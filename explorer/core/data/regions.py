@@ -53,6 +53,13 @@ def apply_regions(cmd: CMD, regions: Sequence[Sequence[Any]]) -> CMD:
     CMD
         The stars that are left. It carries the regions, so a `Perturber` draws contaminants only
         where they keep stars.
+
+    Examples
+    --------
+    >>> cmd = explorer.sample_collection().cmds["NGC 104"]
+    >>> bright = explorer.apply_regions(cmd, [(True, [-1, 3, 3, -1], [0, 0, 18, 18])])
+    >>> print(bright.mag.max().round(1))
+    18.0
     """
     if not regions:
         return cmd

@@ -36,20 +36,44 @@ class ClusterMap:
 
 
 def map_clusters(
-    table: FeatureTable,
+    features: FeatureTable,
     perplexity: float = 10,
     seed: int = 0,
     shape_only: bool = False,
     guests: FeatureTable | None = None,
 ) -> ClusterMap:
-    """Positions span 0 to 1. Guests land among their nearest neighbours and move nothing else."""
-    n = len(table.names)
+    """Lay clusters out in the plane by t-SNE, so that those with similar CMDs lie together.
+
+    Parameters
+    ----------
+    features : FeatureTable
+        From `feature_table`.
+    perplexity, seed
+        As for `tsne`.
+    shape_only : bool
+        Whether to ignore any rigid shift of a CMD, such as by distance or reddening.
+    guests : FeatureTable, optional
+        Further clusters, which land among their nearest neighbours and move nothing else.
+
+    Returns
+    -------
+    ClusterMap
+        `names`, `positions` from 0 to 1, each cluster's `neighbours` in feature space, and the
+        share of them that the map `kept`.
+
+    Examples
+    --------
+    >>> found = explorer.map_clusters(explorer.feature_table(explorer.sample_collection()))
+    >>> found.positions.shape, found.kept > 0.5
+    ((56, 2), True)
+    """
+    n = len(features.names)
     if n < FEWEST_CLUSTERS:
         raise InputError(f"A map needs at least {FEWEST_CLUSTERS} clusters; this set has {n}.")
-    if shape_only and table.depth < 2:
+    if shape_only and features.depth < 2:
         raise InputError("At depth 1 the one feature is a position, so no shape is left to map.")
-    own = _coordinates(table, shape_only)
-    axis = table.layout.axis
+    own = _coordinates(features, shape_only)
+    axis = features.layout.axis
     # One scale for each axis: a scale for each feature would magnify the noisiest.
     spread = np.sqrt(np.bincount(axis, own.var(axis=0)) / np.bincount(axis))[axis]
     spread[spread == 0] = 1
@@ -64,17 +88,17 @@ def map_clusters(
     kept = float((neighbours[:, :, None] == on_map[:, None, :]).any(axis=2).mean())
     positions /= np.maximum(positions.max(axis=0), 1e-12)
     if guests is None:
-        return ClusterMap(table.names, positions, n, neighbours, distances, kept, perplexity)
+        return ClusterMap(features.names, positions, n, neighbours, distances, kept, perplexity)
 
-    require_same_bands([(table.names[0], table.axes[0]), (guests.names[0], guests.axes[0])])
-    if guests.axis_names != table.axis_names:
+    require_same_bands([(features.names[0], features.axes[0]), (guests.names[0], guests.axes[0])])
+    if guests.axis_names != features.axis_names:
         raise InputError("Sets with different extra axes cannot share a map.")
     away, near = KDTree(own).query(_coordinates(guests, shape_only) / spread, range(1, count + 1))
     # Steep weights keep a guest beside its nearest neighbour when the others lie far away.
     weights = ((away[:, :1] + 1e-9) / (away + 1e-9)) ** 6
     placed = np.einsum("gk,gkd->gd", weights / weights.sum(axis=1, keepdims=True), positions[near])
     return ClusterMap(
-        table.names + guests.names,
+        features.names + guests.names,
         np.vstack([positions, placed]),
         n,
         np.vstack([neighbours, near]),

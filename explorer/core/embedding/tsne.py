@@ -34,10 +34,28 @@ def tsne(
     *,
     checkpoint: Callable[[], None] = lambda: None,
 ) -> Floats:
-    """Embed the rows of X in the plane, as an (n, 2) array. The same seed gives the same result.
+    """Embed points in the plane by t-SNE.
 
-    A perplexity above (n − 1) / 3 is lowered to that. `checkpoint` is called between blocks of
-    work, and may raise to abandon it.
+    Parameters
+    ----------
+    X : (n, n_features) array
+        Finite values, in any one unit.
+    perplexity : float
+        About how many neighbours each point heeds. It is lowered to (n − 1) / 3 if above that.
+    seed : int
+        The same seed gives the same result.
+    checkpoint : callable, optional
+        Called between blocks of work; it may raise to abandon it.
+
+    Returns
+    -------
+    (n, 2) ndarray
+        Positions, in no unit.
+
+    Examples
+    --------
+    >>> explorer.tsne(np.random.default_rng(0).normal(size=(100, 5))).shape
+    (100, 2)
     """
     points = np.asarray(X, dtype=np.float64)
     if points.ndim != 2 or 0 in points.shape:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.data.bands import Axes
-from explorer.core.data.cmd import CMD, Entry
+from explorer.core.data.cmd import Entry
 from explorer.core.data.collection import Collection, StoredCMDs
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
@@ -84,18 +84,35 @@ def check_table_size(n_clusters: int, depth: int) -> None:
 
 @remembered
 def feature_table(collection: Collection, depth: int = 3) -> FeatureTable:
+    """The quadtree features of every cluster.
+
+    Parameters
+    ----------
+    collection : Collection
+    depth : int
+        Levels of splits, from 1 to 16. A table holds at most 20 million medians.
+
+    Returns
+    -------
+    FeatureTable
+        `names`, `n_stars` and `medians`, which has a row for each cluster, in mag.
+        `to_frame()` is what `cmd-explorer features` prints.
+
+    Examples
+    --------
+    >>> table = explorer.feature_table(explorer.sample_collection(), depth=2).to_frame()
+    >>> len(table), table.columns.tolist()
+    (56, ['cluster', 'n_stars', 'color', 'mag_L', 'mag_R'])
+    """
     check_table_size(len(collection.cmds), depth)
     cmds = collection.cmds
     stored_depth = cmds.medians.shape[1].bit_length() if isinstance(cmds, StoredCMDs) else 0
     if isinstance(cmds, StoredCMDs) and depth <= stored_depth:
         medians = cmds.medians[:, layout(stored_depth).level <= depth]
     else:
-        medians = np.array([quadtree_features(*_axes(cmd), depth=depth) for cmd in cmds.values()])
+        clouds = ((cmd.color, cmd.mag, *cmd.more_axes.values()) for cmd in cmds.values())
+        medians = np.array([quadtree_features(*axes, depth=depth) for axes in clouds])
     return FeatureTable.of(list(collection.entries.values()), medians)
-
-
-def _axes(cmd: CMD) -> tuple[Floats, ...]:
-    return cmd.color, cmd.mag, *cmd.more_axes.values()
 
 
 def medians_of_runs(stars: Floats, starts: Ints, stops: Ints, depth: int) -> Floats:

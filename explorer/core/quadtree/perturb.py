@@ -5,10 +5,11 @@ contaminants, so a picture moves smoothly as a slider does.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from explorer.core.arrays import Floats, Mask
 from explorer.core.data.cmd import CMD
@@ -25,10 +26,25 @@ _BLOCK, _MOST_BLOCKS = 1 << 15, 16  # of tries at landing in the regions, before
 
 @dataclass(frozen=True)
 class Perturbation:
-    """`contamination` is in per cent of the members; the other strengths are in magnitudes.
+    """How strongly to spoil a CMD: the sliders' values.
 
-    `reddening` is E(B−V) and `differential` its scatter. `error` is each band's noise at the
-    median magnitude; with `error_grows` it rises as photon noise does.
+    Parameters
+    ----------
+    contamination : float
+        Stars to add, in per cent of the members.
+    reddening, differential : float
+        E(B−V) and its scatter from star to star, in mag.
+    error : float
+        Each band's noise at the median magnitude, in mag.
+    error_grows : bool
+        Whether that rises toward faint stars, as photon noise does.
+
+    Examples
+    --------
+    >>> cmd = explorer.sample_collection().cmds["NGC 104"]
+    >>> stars = explorer.Perturber(cmd).apply(explorer.Perturbation(reddening=0.1))
+    >>> print((stars.mag - cmd.mag).mean().round(3))
+    0.279
     """
 
     contamination: float = 0.0
@@ -36,6 +52,10 @@ class Perturbation:
     differential: float = 0.0
     error: float = 0.0
     error_grows: bool = True
+
+    def __post_init__(self) -> None:
+        if self.contamination < 0 or not np.isfinite(astuple(self)).all():
+            raise InputError("Strengths must be finite, and the contamination cannot be negative.")
 
     def __bool__(self) -> bool:
         return any((self.contamination, self.reddening, self.differential, self.error))
@@ -62,19 +82,38 @@ def bounding_box(cmd: CMD) -> Floats:
 
 
 class Perturber:
-    """One seeded set of draws for a CMD, to be applied at any strength.
+    """One seeded set of draws for a CMD, which `apply` gives at any strength.
 
-    `contaminants` is an (n, 2) array of field stars' colours and magnitudes, "box" for a uniform
-    box over the CMD, or "worst" to pile them all in its red, faint corner. They fall only where
-    the CMD's regions, which move with the reddening, keep stars.
+    Parameters
+    ----------
+    cmd : CMD
+        Contaminants fall only where its regions, which move with the reddening, keep stars.
+    pool : (n, 2) array, "box" or "worst"
+        Field stars' colours and magnitudes, in mag, as from `contaminants`; a uniform box over
+        the CMD; or a pile in its red, faint corner.
+    seed : int
+
+    Examples
+    --------
+    >>> perturber = explorer.Perturber(explorer.sample_collection().cmds["NGC 104"], pool="worst")
+    >>> stars = perturber.apply(explorer.Perturbation(contamination=5))
+    >>> stars.n_members, len(perturber.as_cmd(stars))
+    (100000, 105000)
     """
 
-    def __init__(self, cmd: CMD, contaminants: Floats | str = "box", seed: int = 0) -> None:
+    def __init__(self, cmd: CMD, pool: ArrayLike | str = "box", seed: int = 0) -> None:
         if not len(cmd):
             raise InputError(f"{cmd.name} has no stars left.")
-        self.cmd, self.contaminants, self.seed = cmd, contaminants, seed
+        if not (pool in ("box", "worst") if isinstance(pool, str) else np.shape(pool)[1:] == (2,)):
+            given = repr(pool) if isinstance(pool, str) else f"an array of shape {np.shape(pool)}"
+            raise InputError(
+                f"The pool must be 'box', 'worst' or an (n, 2) array, not {given}; "
+                "explorer.contaminants gives the pool of any other source."
+            )
+        self.cmd, self.pool, self.seed = cmd, pool, seed
 
     def apply(self, perturbation: Perturbation) -> Stars:
+        """The perturbed `color` and `mag`: the members in their order, then the contaminants."""
         n, shift = len(self.cmd), self.shift(perturbation.reddening)
         added = self._draw_contaminants(round(n * perturbation.contamination / 100), shift)
         stars = np.empty((2, n + len(added)))
@@ -127,7 +166,7 @@ class Perturber:
 
     @cached_property
     def _shuffled_field(self) -> Floats:
-        field = np.asarray(self.contaminants, dtype=np.float64)
+        field = np.asarray(self.pool, dtype=np.float64)
         low, high = self.cmd.mag.min(), self.cmd.mag.max()
         in_range = field[(field[:, 1] >= low) & (field[:, 1] <= high)]
         if not len(in_range):
@@ -143,7 +182,7 @@ class Perturber:
     def _draw_contaminants(self, count: int, shift: Floats) -> Floats:
         if not count:
             return np.empty((0, 2))
-        if isinstance(self.contaminants, str):
+        if isinstance(self.pool, str):
             blocks = self._uniform_blocks(count, shift)
         else:
             field = self._shuffled_field
@@ -159,7 +198,7 @@ class Perturber:
 
     def _uniform_blocks(self, count: int, shift: Floats) -> Iterator[Floats]:
         low, high = bounding_box(self.cmd).T
-        if self.contaminants == "worst":
+        if self.pool == "worst":
             width, high = _PILE_WIDTH * (high - low), self._worst_spot(low, high, shift)
             low = high - width
         # With regions the number of tries must not depend on the count, or draws would not nest.

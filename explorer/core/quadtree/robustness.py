@@ -71,8 +71,28 @@ def split_table(tree: Tree, clean: Tree, errors: Floats) -> pd.DataFrame:
     )
 
 
-def compare(perturber: Perturber, perturbation: Perturbation, depth: int) -> pd.DataFrame:
-    """`split_table` under one perturbation, with whether each level's breakdown point is passed."""
+def compare(perturber: Perturber, perturbation: Perturbation, depth: int = 3) -> pd.DataFrame:
+    """How far a perturbation moves each median.
+
+    Parameters
+    ----------
+    perturber : Perturber
+    perturbation : Perturbation
+    depth : int
+
+    Returns
+    -------
+    DataFrame
+        For each split: `feature`, `level`, `axis` and `n_stars`; the perturbed `median`, the
+        `clean` one and its `sampling_error`, in mag; and whether it is `past_breakdown`.
+
+    Examples
+    --------
+    >>> perturber = explorer.Perturber(explorer.sample_collection().cmds["NGC 288"])
+    >>> table = explorer.compare(perturber, explorer.Perturbation(reddening=0.1), depth=2)
+    >>> (table["median"] - table["clean"]).round(3).tolist()
+    [0.106, 0.279, 0.279]
+    """
     stars, cmd = perturber.apply(perturbation), perturber.cmd
     tree = build_tree(stars.color, stars.mag, depth=depth)
     table = split_table(tree, clean_tree(cmd, depth), sampling_errors(cmd, depth))
@@ -110,7 +130,7 @@ def shift_curves(perturber: Perturber, depth: int) -> Iterator[pd.DataFrame]:
 
 
 def _shifts(template: Perturber, kind: str, depth: int, seed: int) -> Floats:
-    perturber = Perturber(template.cmd, template.contaminants, seed)
+    perturber = Perturber(template.cmd, template.pool, seed)
     clean, rows = clean_tree(template.cmd, depth), []
     for strength in CURVE_STRENGTHS[kind]:
         stars = perturber.apply(Perturbation(**{kind: strength}, error_grows=False))

@@ -83,9 +83,25 @@ class Tree:
 def quadtree_features(
     color: ArrayLike, mag: ArrayLike, *more_axes: ArrayLike, depth: int = 3
 ) -> Floats:
-    """The 2**depth - 1 medians of a CMD. A node that ties or too few stars leave empty is NaN.
+    """Summarise a CMD by splitting its stars at their medians, on each axis in turn.
 
-    The stars may come in any order, and every value must be finite.
+    Parameters
+    ----------
+    color, mag, *more_axes : 1-D arrays
+        A finite value for each star, in any order.
+    depth : int
+        Levels of splits, from 1 to 16.
+
+    Returns
+    -------
+    ndarray
+        The 2**depth - 1 medians, each in its axis's units: a node, its left subtree, then its
+        right. A node that ties or too few stars leave empty is NaN.
+
+    Examples
+    --------
+    >>> explorer.quadtree_features([0, 1, 2, 3], [10, 12, 15, 17], depth=2).tolist()
+    [1.5, 11.0, 16.0]
     """
     return _grow((color, mag, *more_axes), depth, with_boxes=False)[0]
 

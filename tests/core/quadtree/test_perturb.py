@@ -131,3 +131,15 @@ def test_a_source_with_no_star_in_the_kept_area_is_named():
     with pytest.raises(InputError, match="No contaminant from this source"):
         contaminants(cmd, "box", 5, reddening=2)
     assert contaminants(cmd, "worst", 5, reddening=2)[:, 1].min() > 26
+
+
+@pytest.mark.parametrize("pool", ["wrost", "field", np.zeros((5, 3)), None], ids=str)
+def test_a_pool_that_is_not_one_is_refused(pool):
+    with pytest.raises(InputError, match="must be 'box', 'worst' or an"):
+        Perturber(CLUSTER, pool=pool)
+
+
+@pytest.mark.parametrize("strength", [{"contamination": -1}, {"error": np.nan}], ids=str)
+def test_an_impossible_strength_is_refused(strength):
+    with pytest.raises(InputError, match="Strengths must be finite"):
+        Perturbation(**strength)

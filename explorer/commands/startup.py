@@ -2,12 +2,10 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
-
-_BLAS = "scipy.linalg.cython_blas"
 
 
 @contextmanager
@@ -19,16 +17,11 @@ def quick_start() -> Iterator[None]:
     if "numba" in sys.modules:  # not a new process, so not ours to tune
         yield
         return
+    # Our pool holds BLAS to one thread anyway, and its idle threads would spin as it loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
     try:
         yield
-        # Numba would import SciPy's linear algebra only to choose a loop for np.correlate.
-        if _BLAS not in sys.modules:
-            sys.modules[_BLAS] = None  # type: ignore[assignment]
-            try:
-                import_module("numba.np.arraymath")
-            finally:
-                del sys.modules[_BLAS]
     finally:
         gc.freeze()
         gc.set_threshold(100_000)

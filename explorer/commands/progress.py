@@ -23,8 +23,8 @@ def with_bar(steps: Steps[Result]) -> Result:
             pause = 0.1 if sys.stderr.isatty() else 5
             bar = tqdm(None, progress.stage, 1, bar_format=_LAYOUT, mininterval=pause, miniters=0)
             stack.callback(bar.close)
-        if progress.stage != bar.desc or progress.share < bar.n:
-            bar.set_description_str(progress.stage, refresh=False)
+        bar.set_description_str(progress.stage, refresh=False)
+        if progress.share < bar.n:
             bar.reset()
         bar.n = progress.share  # adding up differences could round to just over the total
         bar.update(0)

@@ -11,7 +11,7 @@ import pandas as pd
 from explorer.core.data.cmd import CMD
 from explorer.core.data.labels import with_unit
 from explorer.core.models.regression import Validation
-from explorer.core.models.sensitivity import Leaning
+from explorer.core.models.sensitivity import SplitInfluence
 from explorer.core.models.summary import thinned
 from explorer.plots.cmd_layers import split_lines
 from explorer.plots.palette import BLUE, CONTAMINANT, GREEN, GREY, ORANGE, RED
@@ -101,21 +101,21 @@ def plot_depths(table: pd.DataFrame, target: str) -> hv.Overlay:
     )
 
 
-def leaning_table(leanings: list[Leaning]) -> pd.DataFrame:
+def influence_table(influences: list[SplitInfluence]) -> pd.DataFrame:
     """Every split that lies in the CMD's plane, the most influential first."""
     parts = []
-    for leaning in leanings:
-        tree = leaning.tree
+    for influence in influences:
+        tree = influence.tree
         lines = split_lines(replace(tree, boxes=tree.boxes[:, :2]))
         names = tree.layout.names(["color", "mag", *["other"] * tree.boxes.shape[1]])
-        columns = {"split": names, "stars": leaning.stars, "change": leaning.changes}
+        columns = {"split": names, "stars": influence.stars, "change": influence.changes}
         part = pd.DataFrame(columns | {name: lines[name] for name in ["median", *_ENDS]})
         parts.append(part[tree.layout.axis < 2].dropna())
     return pd.concat(parts).sort_values("change", key=np.abs, ascending=False, ignore_index=True)
 
 
-def plot_leaning(cmd: CMD, table: pd.DataFrame) -> hv.Overlay:
-    """The CMD under the first splits of a `leaning_table`, each as thick as its influence."""
+def plot_influence(cmd: CMD, table: pd.DataFrame) -> hv.Overlay:
+    """The CMD under the first splits of a `influence_table`, each as thick as its influence."""
     top = table.head(_SPLITS_DRAWN)
     influence = top["change"].abs() / (top["change"].abs().max() or 1)
     top = top.assign(width=0.8 + 5.2 * influence, shade=np.where(top["change"] > 0, RED, BLUE))

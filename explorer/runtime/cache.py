@@ -1,14 +1,48 @@
-"""Remembering results for as long as the object they describe lives."""
+"""The one cache of results, which lasts as long as the data that they describe."""
 
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Hashable
+from functools import partial, wraps
 from inspect import signature
+from threading import Lock
 from typing import Any, TypeVar, cast
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
-_KEPT = 12  # results for one object
+_KEPT = 12  # results of one function for one object
+
+
+class Cache:
+    """The last `most` results, each computed once however many threads ask at the same time.
+
+    Those threads wait, so a computation must not itself wait for their pool.
+    """
+
+    def __init__(self, most: int | None = None) -> None:
+        self._most, self._guard = most, Lock()
+        self._results: dict[Hashable, Any] = {}
+        self._locks: WeakValueDictionary[Hashable, Lock] = WeakValueDictionary()
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._results
+
+    def __reduce__(self) -> tuple[type, tuple[int | None]]:
+        return Cache, (self._most,)  # a task for another machine leaves the results behind
+
+    def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        with self._guard:
+            lock = self._locks.setdefault(key, Lock())
+        with lock:
+            with self._guard:
+                if key in self._results:
+                    return self._results[key]
+            result = compute()
+            with self._guard:
+                self._results[key] = result
+                if self._most and len(self._results) > self._most:
+                    del self._results[next(iter(self._results))]
+            return result
 
 
 def remembered(function: Function) -> Function:
@@ -17,19 +51,14 @@ def remembered(function: Function) -> Function:
     Unlike `lru_cache`, this never keeps a visitor's data alive after they have left. A result must
     not refer back to the first argument, and callers must not change it.
     """
-    results: WeakKeyDictionary[Any, dict[Any, Any]] = WeakKeyDictionary()
+    caches: WeakKeyDictionary[Any, Cache] = WeakKeyDictionary()
     parameters = signature(function)
 
     @wraps(function)
     def recall(*given: Any, **named: Any) -> Any:
         call = parameters.bind(*given, **named)
         call.apply_defaults()
-        owner, arguments = call.args[0], call.args[1:]
-        known = results.get(owner, {})
-        if arguments in known:
-            return known[arguments]
-        result = function(owner, *arguments)
-        results[owner] = dict([*results.get(owner, {}).items(), (arguments, result)][-_KEPT:])
-        return result
+        cache = caches.setdefault(call.args[0], Cache(_KEPT))
+        return cache.get(call.args[1:], partial(function, *call.args))
 
     return cast(Function, recall)

@@ -1,20 +1,27 @@
 """The one way that long work reports its progress and is cancelled.
 
-Long work is a generator of `Progress` that returns its result. Closing it cancels the work.
+Long work is a generator of `Progress` that returns its result. Closing it cancels the work:
+tasks that wait are dropped, and those that have begun end at their next `checkpoint`.
 """
 
 from collections.abc import Callable, Generator
+from concurrent.futures import CancelledError
 from contextlib import closing
-from typing import NamedTuple, TypeAlias, TypeVar
+from contextvars import ContextVar
+from threading import Event
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 Result = TypeVar("Result")
 
+_HEEDED: ContextVar[tuple[Event, ...]] = ContextVar("heeded", default=())
+
 
 class Progress(NamedTuple):
-    """What is being done, and the share of that stage that is finished, from 0 to 1."""
+    """What is being done, the share of it that is finished, and any result that can be shown."""
 
     stage: str
-    share: float
+    share: float  # from 0 to 1
+    so_far: Any = None
 
 
 Steps: TypeAlias = Generator[Progress, None, Result]
@@ -30,3 +37,24 @@ def finish(steps: Steps[Result], show: Callable[[Progress], object] | None = Non
                 return end.value
             if show:
                 show(progress)
+
+
+def checkpoint() -> None:
+    """Raise CancelledError if the work that this thread is doing has been cancelled."""
+    if any(event.is_set() for event in _HEEDED.get()):
+        raise CancelledError
+
+
+def cancellable(work: Callable[..., Result], *events: Event) -> Callable[..., Result]:
+    """`work` for another thread. It is cancelled by any of the events, or along with its caller."""
+    heeded = (*_HEEDED.get(), *events)
+
+    def run(*arguments: object) -> Result:
+        token = _HEEDED.set(heeded)
+        try:
+            checkpoint()
+            return work(*arguments)
+        finally:
+            _HEEDED.reset(token)
+
+    return run

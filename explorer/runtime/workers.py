@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from functools import cache
 from itertools import islice
-from threading import Thread
+from threading import Event, Thread
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
+
+from explorer.runtime.progress import cancellable
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -65,7 +67,9 @@ def as_finished(
     """
     pool = pool or shared_pool()
     in_flight = in_flight or getattr(pool, "n_threads", CORES) + 1  # a remote pool states its size
-    waiting = iter(items)
+    waiting, closed = iter(items), Event()
+    if isinstance(pool, ThreadPoolExecutor):  # a task in another process runs to its end
+        work = cancellable(work, closed)
     running: dict[Future[Result], Item] = {}
     try:
         while True:
@@ -76,5 +80,22 @@ def as_finished(
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), future.result()
     finally:
+        closed.set()
         for future in running:
             future.cancel()
+
+
+def run_tasks(
+    tasks: Iterable[tuple[Item, Callable[[], Result]]], pool: Executor | None = None
+) -> Iterator[tuple[Item, Result]]:
+    """`as_finished` for calls that each have a key. A `partial` can go to another machine."""
+    return ((key, result) for (key, _), result in as_finished(_perform, tasks, pool))
+
+
+def run_task(task: Callable[[], Result], pool: Executor | None = None) -> Result:
+    [(_, result)] = run_tasks([(None, task)], pool)
+    return result
+
+
+def _perform(task: tuple[object, Callable[[], Result]]) -> Result:
+    return task[1]()

@@ -67,8 +67,8 @@ def test_an_unknown_survey_lists_the_known_ones(capsys):
 
 def test_passing_faults_are_retried(server):
     server.faults[UNHASHED] = ["truncate", "html", 503]
-    fractions = [progress.fraction for progress in fetch(HUGS)]
-    assert 0 <= min(fractions) <= max(fractions) <= 1
+    shares = [progress.share for progress in fetch(HUGS)]
+    assert 0 <= min(shares) <= max(shares) <= 1
     assert (HUGS.folder / SECOND.name).read_text() == CATALOGUE
 
 
@@ -101,7 +101,7 @@ def test_a_wrong_hash_is_refused_and_later_files_still_come():
 
 def test_an_interrupted_fetch_goes_on_where_it_stopped(server):
     steps = fetch(HUGS)
-    next(progress for progress in steps if progress.files_done == 1)
+    next(progress for progress in steps if "(2 of 3)" in progress.stage)
     steps.close()
     assert not is_fetched(HUGS)
     list(fetch(HUGS))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from explorer.core.models.regression import Validation, validate
-from explorer.core.models.sensitivity import linear_leanings
+from explorer.core.models.sensitivity import linear_influences
 from explorer.plots import regression as plots
 from explorer.plots.export import figure_bytes
 from explorer.plots.palette import BLUE, CONTAMINANT, ORANGE
@@ -28,18 +28,18 @@ def test_outliers_and_marked_clusters_are_picked_out():
 
 def test_splits_on_a_further_axis_are_not_drawn():
     cmds = {name: replace(c, more_axes={"u": c.color**2}) for name, c in TOYS.cmds.items()}
-    table = plots.leaning_table(linear_leanings(replace(TOYS, cmds=cmds), "dm", "c1", 3))
+    table = plots.influence_table(linear_influences(replace(TOYS, cmds=cmds), "dm", "c1", 3))
     assert sorted(table["split"]) == ["color", "mag_L", "mag_R"]
     assert table["change"].abs().is_monotonic_decreasing
 
 
-@pytest.mark.parametrize("name", ["validation", "depths", "leaning"])
+@pytest.mark.parametrize("name", ["validation", "depths", "influence"])
 def test_every_figure_exports(name):
     depths = plots.depth_table({depth: validate(TOYS, "dm", depth) for depth in (1, 2)}, RESULT)
-    splits = plots.leaning_table(linear_leanings(TOYS, "dm", "c1", 3))
+    splits = plots.influence_table(linear_influences(TOYS, "dm", "c1", 3))
     figure, words = {
         "validation": (plots.plot_validation(RESULT, "residual"), "Predicted − true"),
         "depths": (plots.plot_depths(depths, "dm"), "Depth of the linear model"),
-        "leaning": (plots.plot_leaning(TOYS.cmds["c1"], splits), "B − V (mag)"),
+        "influence": (plots.plot_influence(TOYS.cmds["c1"], splits), "B − V (mag)"),
     }[name]
     assert words in figure_bytes(figure, "svg").decode()

@@ -2,11 +2,10 @@
 
 import os
 import zipfile
-from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from threading import Event
 from typing import Any
 
 import pooch
@@ -18,30 +17,12 @@ from explorer.catalogs.formats import read_table
 from explorer.catalogs.sources import UnreadableError, reading, unpacked_size
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
+from explorer.runtime.progress import Progress, Steps, cancellable, checkpoint
 
 RETRIES = 3
 _TIMEOUT_SECONDS = 30
 _CHUNK_BYTES = 1 << 16
 _SCRATCH = ".partial-"  # hidden, so that what a killed process leaves is never read
-
-
-@dataclass(frozen=True)
-class Progress:
-    file: str
-    files_done: int
-    n_files: int
-    received: int
-    size: int  # 0 if the server does not say
-
-    @property
-    def fraction(self) -> float:
-        return (
-            self.files_done + min(1, self.received / (self.size or float("inf")))
-        ) / self.n_files
-
-    def __str__(self) -> str:
-        megabytes = self.received / limits.MEGABYTE
-        return f"{self.file} ({self.files_done + 1} of {self.n_files}): {megabytes:,.0f} MB"
 
 
 class _StopError(Exception):
@@ -52,11 +33,9 @@ class _Meter:
     """Stands in for Pooch's progress bar, which is also the place to interrupt it."""
 
     total = received = 0
-    cancelled = False
 
     def update(self, n_bytes: int) -> None:
-        if self.cancelled:
-            raise _StopError("cancelled")
+        checkpoint()
         self.received += n_bytes
 
     def reset(self) -> None:
@@ -66,18 +45,21 @@ class _Meter:
         """Pooch calls this; there is nothing to release."""
 
 
-def fetch(survey: Survey) -> Generator[Progress, None, None]:
+def fetch(survey: Survey) -> Steps[None]:
     """Download what the cache lacks. Closing the generator stops it, and keeps finished files."""
-    missing, failures = survey.missing(), {}
-    pool = ThreadPoolExecutor(1)
+    missing, n_files, failures = survey.missing(), len(survey.downloads), {}
+    pool, closed = ThreadPoolExecutor(1), Event()
     try:
         survey.folder.mkdir(parents=True, exist_ok=True)
-        for done, file in enumerate(missing, len(survey.downloads) - len(missing)):
+        for done, file in enumerate(missing, n_files - len(missing)):
             name, meter = PurePosixPath(file.name).name, _Meter()
-            task = pool.submit(_download, survey, file, meter)
+            task = pool.submit(cancellable(_download, closed), survey, file, meter)
             try:
                 while not task.done():
-                    yield Progress(name, done, len(survey.downloads), meter.received, meter.total)
+                    part = min(1, meter.received / meter.total) if meter.total else 0
+                    size = f"{meter.received / limits.MEGABYTE:,.0f} MB"
+                    stage = f"{name} ({done + 1} of {n_files}): {size}"
+                    yield Progress(stage, (done + part) / n_files)
                     wait([task], timeout=0.2)
                 task.result()
             except (requests.ConnectionError, requests.Timeout) as error:
@@ -87,8 +69,6 @@ def fetch(survey: Survey) -> Generator[Progress, None, None]:
                 ) from error
             except (_StopError, ValueError, requests.RequestException) as error:
                 failures[name] = _cause(error)  # the other files may still be there
-            finally:
-                meter.cancelled = True
         if failures:
             causes = listed((f"{name} ({cause})" for name, cause in failures.items()), 3)
             raise InputError(
@@ -99,6 +79,7 @@ def fetch(survey: Survey) -> Generator[Progress, None, None]:
     except OSError as error:
         raise InputError(f"Cannot write to {survey.folder}: {error.strerror or error}.") from error
     finally:
+        closed.set()
         pool.shutdown(wait=False)
 
 

@@ -11,7 +11,8 @@ from explorer.core.data.labels import R_V
 from explorer.core.errors import InputError
 from explorer.core.models.model import Model
 from explorer.core.models.network import NetworkModel
-from explorer.core.models.training import FEWEST_LABELLED, Steps, train, usable_targets
+from explorer.core.models.training import FEWEST_LABELLED, train, usable_targets
+from explorer.runtime.progress import Steps
 
 _GLOBULAR_LOG_AGE, _GLOBULAR_FEH = 10.08, -1.3
 _MIDDLE_LOG_AGE = 8.5

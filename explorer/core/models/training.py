@@ -1,12 +1,10 @@
 """Training and cross-validating `best` on a collection, in steps that report their progress.
 
-Each generator yields the share done and returns its result. Results are kept with the collection,
-so everyone who asks about the same one shares the work.
+Results are kept with the collection, so everyone who asks about the same one shares the work.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from threading import Lock
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -19,22 +17,14 @@ from explorer.core.models.model import with_intervals
 from explorer.core.models.network import NetworkModel
 from explorer.core.models.regression import Validation, assign_folds, check_folds, label_values
 from explorer.core.quadtree.features import require_same_bands
-from explorer.runtime.cache import remembered
+from explorer.runtime.cache import Cache, remembered
 from explorer.runtime.progress import Progress, Steps
-from explorer.runtime.workers import as_finished
-
-Result = TypeVar("Result")
+from explorer.runtime.workers import as_finished, run_task
 
 USUAL_FOLDS = 10
 FEWEST_LABELLED = FEWEST_CLUSTERS + 2  # so that every usual fold can be trained
 _ONE_BY_ONE_UP_TO = 200  # clusters
 _CHUNK = 16  # clusters to a task
-
-
-def then_result(steps: Steps[Result]) -> Iterator[Progress | Result]:
-    """The shares done and then the result, for a caller that only iterates."""
-    result = yield from steps
-    yield result
 
 
 def quick_folds(collection: Collection) -> int | None:
@@ -55,11 +45,11 @@ def train(
     without: str | None = None,
 ) -> Steps[BestModel]:
     """A model of these labels. `without` names a cluster whose whole fold it must not see."""
-    study = _Study(collection, targets, guide, None if without is None else USUAL_FOLDS)
-    yield from study.read()
-    fold = None if without is None else study.fold_of[list(collection.cmds).index(without)]
+    divided = _Folds(collection, targets, guide, None if without is None else USUAL_FOLDS)
+    yield from divided.read()
+    fold = None if without is None else divided.fold_of[list(collection.cmds).index(without)]
     yield Progress("Training", 0)
-    [(_, model)] = as_finished(study.model, [fold])
+    model = run_task(partial(divided.model, fold))
     yield Progress("Training", 1)
     return model
 
@@ -75,47 +65,29 @@ def validate_best(
     Leave-one-out makes its choices in ten folds, without the cluster, and then fits the weights to
     all the other clusters. That keeps its cost linear.
     """
-    study = _Study(collection, targets, guide, USUAL_FOLDS if folds is None else folds)
-    yield from study.read()
-    found = np.full((3, *study.labels.shape), np.nan)
-    every = range(study.fold_of.max() + 1)
-    work = as_finished(lambda fold: study.held_out(fold, one_by_one=folds is None), every)
+    divided = _Folds(collection, targets, guide, USUAL_FOLDS if folds is None else folds)
+    yield from divided.read()
+    found = np.full((3, *divided.labels.shape), np.nan)
+    every = range(divided.fold_of.max() + 1)
+    work = as_finished(lambda fold: divided.held_out(fold, one_by_one=folds is None), every)
     for done, (fold, estimates) in enumerate(work, 1):
-        found[:, study.fold_of == fold] = estimates
+        found[:, divided.fold_of == fold] = estimates
         yield Progress("Cross-validating", done / len(every))
-    fold_of = study.fold_of if folds else np.arange(len(study.labels))
+    fold_of = divided.fold_of if folds else np.arange(len(divided.labels))
     return [
-        Validation.of(target, list(collection.cmds), study.labels[:, at], fold_of, *found[..., at])
-        for at, target in enumerate(study.targets)
+        Validation.of(
+            target, list(collection.cmds), divided.labels[:, at], fold_of, *found[..., at]
+        )
+        for at, target in enumerate(divided.targets)
     ]
 
 
-class _Shelf:
-    """Results that are each computed once, however many threads ask at the same time."""
-
-    def __init__(self) -> None:
-        self._results: dict[Hashable, Any] = {}
-        self._locks: dict[Hashable, Lock] = {}
-
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._results
-
-    def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
-        with self._locks.setdefault(key, Lock()):
-            if key not in self._results:
-                self._results[key] = compute()
-            return self._results[key]
-
-
 @remembered
-def _shelf_of(collection: Collection) -> _Shelf:
-    return _Shelf()
+def _cache_of(collection: Collection) -> Cache:
+    return Cache()
 
 
-_MAKING_SHELF = Lock()
-
-
-class _Study:
+class _Folds:
     """One collection's labels, divided into folds."""
 
     def __init__(
@@ -140,8 +112,7 @@ class _Study:
         self.fold_of = _spread_folds(self.labels, folds)
         self._collection, self._guide = collection, guide
         self._key = self.targets, guide, folds
-        with _MAKING_SHELF:
-            self._shelf = _shelf_of(collection)
+        self._cache = _cache_of(collection)
 
     def read(self) -> Steps[None]:
         entries = self._collection.entries
@@ -150,14 +121,14 @@ class _Study:
         parts: dict[int, Examples] = {}
 
         def chunk(start: int) -> Examples:
-            return self._shelf.get(start, lambda: self._examples(names[start : start + _CHUNK]))
+            return self._cache.get(start, lambda: self._examples(names[start : start + _CHUNK]))
 
-        if "all" not in self._shelf:
+        if "all" not in self._cache:
             require_same_bands((name, entry.axes) for name, entry in entries.items())
             for start, part in as_finished(chunk, starts):
                 parts[start] = part
                 yield Progress("Summarising the clusters", len(parts) / len(starts))
-        self._all = self._shelf.get("all", lambda: Examples.joined([parts[s] for s in starts]))
+        self._all = self._cache.get("all", lambda: Examples.joined([parts[s] for s in starts]))
         self._axes = entries[names[0]].axes
 
     def model(self, fold: int | None) -> BestModel:
@@ -167,7 +138,7 @@ class _Study:
             given = self._all[rows], self.labels[rows], self.targets, self._axes, self._guide
             return fit_best(*given)
 
-        return self._shelf.get((self._key, fold), fitted)
+        return self._cache.get((self._key, fold), fitted)
 
     def held_out(self, fold: int, one_by_one: bool) -> tuple[Floats, Floats, Floats]:
         model, rows = self.model(fold), np.flatnonzero(self.fold_of == fold)
@@ -175,7 +146,7 @@ class _Study:
         if not one_by_one:
             return estimates.values, estimates.low, estimates.high
         key = self._key, fold, "one by one"
-        values = self._shelf.get(key, lambda: model.left_out(self._all, self.labels, rows))
+        values = self._cache.get(key, lambda: model.left_out(self._all, self.labels, rows))
         return with_intervals(self.targets, values, estimates.high - estimates.values)
 
     def _examples(self, names: list[str]) -> Examples:

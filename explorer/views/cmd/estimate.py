@@ -1,6 +1,5 @@
 """The CMD tab's panel of estimated parameters, which follows the sliders."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ from explorer.core.data.cmd import CMD
 from explorer.core.data.collection import Collection
 from explorer.core.data.labels import symbol
 from explorer.runtime.cache import remembered
+from explorer.runtime.progress import Steps
 from explorer.views.state.jobs import Job, Latest
 from explorer.views.state.page_state import State
 from explorer.views.widgets.layout import column
@@ -65,16 +65,16 @@ class EstimatePanel(Viewer):
         if self._job:
             self._job.cancel()
 
-        def found(step: "Source | float") -> None:
-            if asked is self._asked and not isinstance(step, tuple):
-                self._source = step
+        def found(source: "Source") -> None:
+            if asked is self._asked:
+                self._source = source
                 self._estimate()
 
         def ended(failure: str | None) -> None:
             if failure and asked is self._asked:
                 self._about.say(failure)
 
-        self._job = Job(self._state.visit, _source(asked[0], asked[1:]), found, ended)
+        self._job = Job(self._state.visit, _source(asked[0], asked[1:]), None, ended, found)
 
     def _estimate(self) -> None:
         if self._source and self._cmd is not None:
@@ -121,13 +121,12 @@ class EstimatePanel(Viewer):
         return self._layout
 
 
-def _source(name: str, sets: tuple[Collection, ...]) -> Iterator["Source | float"]:
+def _source(name: str, sets: tuple[Collection, ...]) -> Steps["Source"]:
     # Imported on the job's thread, so that the first paint waits for none of it.
     from explorer.core.models.choice import source_for
-    from explorer.core.models.training import then_result
     from explorer.storage.model_file import gaia_model
 
-    yield from then_result(source_for(sets[0].cmds[name], sets, gaia_model()))
+    return (yield from source_for(sets[0].cmds[name], sets, gaia_model()))
 
 
 @remembered

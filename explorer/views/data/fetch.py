@@ -1,11 +1,11 @@
 """The controls that download a survey. They are shown on the host's own machine only."""
 
 from collections.abc import Callable
-from typing import Any
 
 import panel_material_ui as pmui
 
 from explorer.catalogs.archives.surveys import SURVEYS, Survey
+from explorer.runtime.progress import Progress
 from explorer.views.state.jobs import Job, Visit
 from explorer.views.widgets.controls import button, progress_bar
 from explorer.views.widgets.layout import column
@@ -46,9 +46,9 @@ class FetchControls:
             self._visit, fetch(survey), self._advance, lambda failure: self._end(survey, failure)
         )
 
-    def _advance(self, progress: Any) -> None:
-        self._bar.value = round(100 * progress.fraction)
-        self._message.say(str(progress))
+    def _advance(self, progress: Progress) -> None:
+        self._bar.value = round(100 * progress.share)
+        self._message.say(progress.stage)
 
     def _stop(self) -> None:
         job, self._job = self._job, None

@@ -1,6 +1,5 @@
 """The Regression tab's plots of one label."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,8 +11,8 @@ from explorer.core.data.labels import symbol
 from explorer.core.models.regression import Validation
 from explorer.core.models.sensitivity import NUDGES
 from explorer.core.phrases import listed
-from explorer.plots.regression import depth_table, plot_depths, plot_leaning, plot_validation
-from explorer.views.state.jobs import explain
+from explorer.plots.regression import depth_table, plot_depths, plot_influence, plot_validation
+from explorer.views.state.jobs import InTurn
 from explorer.views.state.page_state import State
 from explorer.views.widgets.card import Card
 from explorer.views.widgets.layout import column, wrapping_row
@@ -24,16 +23,11 @@ _ABOUT = {
     "linear": "The paper's least squares. The dashed line predicts the mean.",
     "best": "Kernel ridge regression. Bars, in small sets, are 68% intervals.",
 }
-_PAUSE_MS = 20
 
 
 class RegressionCards:
-    """Figures are drawn one at a time, so that the server answers everyone else in between."""
-
     def __init__(self, state: State) -> None:
-        self._state = state
-        self._waiting: dict[Card, Callable[[], object]] = {}
-        self._drawn: dict[Card, tuple[Any, ...]] = {}
+        self._state, self._turns = state, InTurn(state.visit)
         self._fits = {
             (model, y): Card(state, model.title(), "", height)
             for model in _ABOUT
@@ -42,14 +36,14 @@ class RegressionCards:
         tall = "min(50vh, 30rem)"
         about = "Deeper trees see more, until the clusters are too few to fit them."
         self._depths = Card(state, "Error against depth", about, tall, "19rem")
-        self._leaning = Card(state, "The splits behind an estimate", "", tall, "19rem")
+        self._influence = Card(state, "The splits behind an estimate", "", tall, "19rem")
         sides = [
             column(
                 self._fits[m, "predicted"], self._fits[m, "residual"], styles={"--basis": "19rem"}
             )
             for m in _ABOUT
         ]
-        self.layout = column(wrapping_row(*sides), wrapping_row(self._depths, self._leaning))
+        self.layout = column(wrapping_row(*sides), wrapping_row(self._depths, self._influence))
 
     def show_fit(self, model: str, target: str, result: Outcome, beside: Outcome) -> None:
         """Both models' axes have room for `beside`."""
@@ -73,7 +67,7 @@ class RegressionCards:
                 card.caption.say(f"Outliers (large and pink, beyond three times the RMS): {names}.")
 
         for card, y in ((main, "predicted"), (residuals, "residual")):
-            self._queue(card, partial(draw, card, y), result, other, marked)
+            self._turns.draw(card, partial(draw, card, y), result, other, marked)
 
     def show_depths(self, target: str, by_depth: dict[int, Outcome], best: Outcome) -> None:
         fits = {depth: fit for depth, fit in by_depth.items() if isinstance(fit, Validation)}
@@ -86,22 +80,22 @@ class RegressionCards:
             table = depth_table(fits, None if isinstance(best, str) else best)
             self._depths.show(plot_depths(table, target), table)
 
-        self._queue(self._depths, draw, *fits.values(), best)
+        self._turns.draw(self._depths, draw, *fits.values(), best)
 
-    def show_leaning(self, model: str, target: str, cmd: CMD, table: pd.DataFrame | str) -> None:
+    def show_influence(self, model: str, target: str, cmd: CMD, table: pd.DataFrame | str) -> None:
         def draw() -> None:
-            self._leaning.retitle(
+            self._influence.retitle(
                 f"{cmd.title}: the splits behind its {symbol(target)}",
                 f"Thicker lines move the {model} model's estimate more when nudged {NUDGES[0]} mag "
                 f"redder or {NUDGES[1]} mag fainter: red raises it, blue lowers it.",
             )
-            self._name(self._leaning, target, model, cluster=cmd.title)
+            self._name(self._influence, target, model, cluster=cmd.title)
             if isinstance(table, str):
-                self._leaning.clear(table)
+                self._influence.clear(table)
             else:
-                self._leaning.show(plot_leaning(cmd, table), table)
+                self._influence.show(plot_influence(cmd, table), table)
 
-        self._queue(self._leaning, draw, object())
+        self._turns.draw(self._influence, draw, object())
 
     def _name(self, card: Card, target: str, model: str = "", **subject: object) -> None:
         subject |= {"set": self._state.collection.title, "label": target}
@@ -113,26 +107,9 @@ class RegressionCards:
 
     def clear(self) -> None:
         """Nothing of the last set stays, or is still to be drawn."""
-        self._drawn, self._waiting = {}, {}
-        for card in (*self._fits.values(), self._depths, self._leaning):
+        for card in (*self._fits.values(), self._depths, self._influence):
+            self._turns.forget(card)
             card.clear()
-
-    def _queue(self, card: Card, draw: Callable[[], object], *inputs: Any) -> None:
-        if self._drawn.get(card) != inputs:
-            if not self._waiting:
-                self._state.visit.later(self._draw_next, _PAUSE_MS)
-            self._drawn[card], self._waiting[card] = inputs, draw
-
-    def _draw_next(self) -> None:
-        if not self._waiting:
-            return
-        card = next(iter(self._waiting))
-        try:
-            self._waiting.pop(card)()
-        except Exception as error:
-            card.clear(explain(error), kind="error")
-        if self._waiting:
-            self._state.visit.later(self._draw_next, _PAUSE_MS)
 
     def _open_on_click(self, name: str, plot: Any, _element: Any) -> None:
         plot.state.name, points = name, plot.state.renderers[-1]

@@ -1,6 +1,5 @@
 """The Regression tab: how well the paper's model and the best one predict each label."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
@@ -12,10 +11,10 @@ from explorer.core.data.labels import with_unit
 from explorer.core.errors import InputError
 from explorer.core.models import training
 from explorer.core.models.regression import Validation, validate
-from explorer.core.models.sensitivity import best_leanings, linear_leanings
-from explorer.plots.regression import leaning_table
+from explorer.core.models.sensitivity import best_influences, linear_influences
+from explorer.plots.regression import influence_table
 from explorer.runtime.cache import remembered
-from explorer.runtime.progress import finish
+from explorer.runtime.progress import Progress, Steps
 from explorer.storage.model_file import gaia_model
 from explorer.views.regression.cards import Outcome, RegressionCards
 from explorer.views.state.jobs import Job, Latest
@@ -53,8 +52,8 @@ class RegressionView(Viewer):
         )
         state.follow("Regression", ["collection"], self._start)
         state.follow("Regression", ["model_depth", "model_label", "marked"], self._show)
-        leaning = ["cluster", "model_depth", "model_label", "leaning_model"]
-        state.follow("Regression", leaning, self._lean)
+        of_splits = ["cluster", "model_depth", "model_label", "leaning_model"]
+        state.follow("Regression", of_splits, self._find_influence)
 
     @property
     def _target(self) -> str:
@@ -88,19 +87,19 @@ class RegressionView(Viewer):
             return
         self._linear = linear
         self._show()
-        self._lean()
+        self._find_influence()
         targets = training.usable_targets(collection)
         steps = training.validate_best(collection, targets, gaia_model(), folds)
         self._bar.param.update(value=0, visible=True)
         self._jobs["best"] = Job(
-            self._state.visit, training.then_result(steps), self._take_best, self._best_ended
+            self._state.visit, steps, self._advance, self._best_ended, self._take_best
         )
 
-    def _take_best(self, step: float | list[Validation]) -> None:
-        if isinstance(step, list):
-            self._best = {result.target: result for result in step}
-        else:
-            self._bar.value = round(100 * step.share)
+    def _advance(self, progress: Progress) -> None:
+        self._bar.value = round(100 * progress.share)
+
+    def _take_best(self, results: list[Validation]) -> None:
+        self._best = {result.target: result for result in results}
 
     def _best_ended(self, failure: str | None) -> None:
         self._bar.visible = False
@@ -122,16 +121,16 @@ class RegressionView(Viewer):
         self._cards.show_fit("best", target, best[target], linear[target])
         self._cards.show_depths(target, self._linear[target], best[target])
 
-    def _lean(self) -> None:
+    def _find_influence(self) -> None:
         state = self._state
         if not self._linear:
             return
-        if "leaning" in self._jobs:
-            self._jobs["leaning"].cancel()
+        if "influence" in self._jobs:
+            self._jobs["influence"].cancel()
         model, target = state.leaning_model, self._target
-        show = partial(self._cards.show_leaning, model, target, state.cmd)
-        steps = _leaning(state.collection, state.cluster, model, target, state.model_depth)
-        self._jobs["leaning"] = Job(state.visit, steps, show, lambda why: why and show(why))
+        show = partial(self._cards.show_influence, model, target, state.cmd)
+        steps = _influence(state.collection, state.cluster, model, target, state.model_depth)
+        self._jobs["influence"] = Job(state.visit, steps, None, lambda why: why and show(why), show)
 
     def __panel__(self) -> pn.Column:
         parts = self._title, self._scores, self._bar, self._notes, self._cards.layout
@@ -162,13 +161,12 @@ def _linear_fits(collection: Collection) -> Linear:
     return {name: {d: attempt(name, d) for d in _DEPTHS} for name in collection.labels}
 
 
-def _leaning(
+def _influence(
     collection: Collection, name: str, model: str, target: str, depth: int
-) -> Iterator[pd.DataFrame]:
+) -> Steps[pd.DataFrame]:
     if model == "linear":
         validate(collection, target, depth)  # which refuses what cannot be fitted
-        yield leaning_table(linear_leanings(collection, target, name, depth))
-        return
+        return influence_table(linear_influences(collection, target, name, depth))
     usable = training.usable_targets(collection)
     steps = training.train(collection, usable if target in usable else [target], gaia_model(), name)
-    yield leaning_table(best_leanings(finish(steps), target, collection.cmds[name]))
+    return influence_table(best_influences((yield from steps), target, collection.cmds[name]))

@@ -13,6 +13,7 @@ from explorer.core.stability import summary
 from explorer.core.stability.results import Results
 from explorer.plots import stability_scores as scores
 from explorer.plots import stability_stars as stars
+from explorer.views.state.jobs import InTurn
 from explorer.views.state.page_state import State
 from explorer.views.state.stability_settings import StabilitySettings
 from explorer.views.widgets.card import Card
@@ -67,8 +68,7 @@ class Figures(param.Parameterized):
         self._state, self._settings = state, settings
         self._results: Results | None = None
         self._slots: dict[int, int] = {}
-        self._drawn: dict[Card, tuple[object, ...]] = {}
-        self._queue: dict[Card, Callable[[], object]] = {}
+        self._turns = InTurn(state.visit)
         self._cards = cards = {
             name: Card(state, title, text, "24rem", "24rem")
             for name, (title, text) in _CARDS.items()
@@ -176,8 +176,7 @@ class Figures(param.Parameterized):
     def _refresh_sweeps(self, results: Results) -> None:
         by_cut = dict(list(results.sweep.groupby("parameter", sort=False)))
         if list(by_cut) != list(self._sweeps):
-            for card in self._sweeps.values():
-                self._drawn.pop(card, None)
+            self._turns.forget(*self._sweeps.values())
             self._sweeps = {
                 name: Card(self._state, name, "", "18rem", "max(23rem, 40%)") for name in by_cut
             }
@@ -246,42 +245,25 @@ class Figures(param.Parameterized):
     ) -> None:
         """Queue a card, unless it already `shows` these values and these very tables."""
         card = self._cards[which] if isinstance(which, str) else which
-        if card in self._drawn and all(map(_same, self._drawn[card], shows)):
-            return
 
         def hook(plot: Any, _element: Any) -> None:
             plot.state.name = f"stability.{which if isinstance(which, str) else card.title}"
             if on_click:
                 plot.state.on_event(Tap, lambda event: on_click(event.x, event.y))
 
-        if not self._queue:
-            self._state.visit.later(self._draw_next, 1)
-        self._drawn[card], card.subject = shows, lambda: subject_of(self._results)
-        self._queue[card] = lambda: card.show(card.hooked(figure(), hook), table())
+        def draw() -> None:
+            card.subject = self._subject
+            card.show(card.hooked(figure(), hook), table())
+            # A cut's card joins the page only once it has a plot.
+            drawn = [each for each in self._sweeps.values() if each.showing]
+            if drawn != self._sweep_row.objects:
+                self._sweep_row.objects = drawn
 
-    def _draw_next(self) -> None:
-        """One card a turn, so that the server can answer others in between."""
-        draw = self._queue.pop(next(iter(self._queue)))
-        if self._queue:
-            self._state.visit.later(self._draw_next, 20)
-        draw()
-        # A cut's card joins the page only once it has a plot.
-        drawn = [card for card in self._sweeps.values() if card.showing]
-        if drawn != self._sweep_row.objects:
-            self._sweep_row.objects = drawn
+        self._turns.draw(card, draw, *shows)
 
-
-def subject_of(results: Results | None) -> dict[str, object]:
-    """What an export of these results is of."""
-    assert results
-    options = results.options
-    return {
-        "source": results.source,
-        "method": options.method,
-        "k": options.k,
-        "seed": results.seed,
-    }
-
-
-def _same(one: object, other: object) -> bool:
-    return one is other or (not isinstance(one, pd.DataFrame) and one == other)
+    def _subject(self) -> dict[str, object]:
+        """What an export is of."""
+        results = self._results
+        assert results
+        method, k = results.options.method, results.options.k
+        return {"source": results.source, "method": method, "k": k, "seed": results.seed}

@@ -7,18 +7,21 @@ and Bokeh models freely.
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import CancelledError, Executor, Future
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any, Protocol
 
+import pandas as pd
 import panel as pn
 from panel.io.state import set_curdoc
 
 from explorer.core.errors import InputError
+from explorer.runtime.progress import Steps, cancellable, checkpoint, finish
 from explorer.runtime.workers import shared_pool, thread_pool
 
 _log = logging.getLogger(__name__)
+_PAUSE_MS = 20
 
 
 @cache
@@ -145,46 +148,87 @@ class Settled:
             self._callback()
 
 
-class Job:
-    """Steps through a generator on a thread of its own, until it ends or its owner does.
+class InTurn:
+    """Draws one figure a turn, so that the server answers everyone else in between."""
 
-    The generator should do its heavy work through `as_finished`, so that jobs take turns.
-    `on_item` gets each item. `on_end` gets None, or the sentence that explains a failure; after
-    `cancel` it is called at once, and nothing more arrives.
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        self._asked: dict[Any, tuple[object, ...]] = {}
+        self._waiting: dict[Any, Callable[[], object]] = {}
+
+    def draw(self, card: Any, draw: Callable[[], object], *inputs: object) -> None:
+        """Queue a card's drawing, unless it was last asked for with the same inputs."""
+        last = self._asked.get(card, ())
+        if len(last) == len(inputs) and all(map(_same, last, inputs)):
+            return
+        if not self._waiting:
+            self._visit.later(self._draw_next, 1)
+        self._asked[card], self._waiting[card] = inputs, draw
+
+    def forget(self, *cards: Any) -> None:
+        for card in cards:
+            self._asked.pop(card, None)
+            self._waiting.pop(card, None)
+
+    def _draw_next(self) -> None:
+        if not self._waiting:
+            return
+        card = next(iter(self._waiting))
+        try:
+            self._waiting.pop(card)()
+        except Exception as error:
+            card.clear(explain(error), kind="error")
+        if self._waiting:
+            self._visit.later(self._draw_next, _PAUSE_MS)
+
+
+def _same(one: object, other: object) -> bool:
+    return one is other or (not isinstance(one, pd.DataFrame) and one == other)
+
+
+class Job:
+    """Runs steps on a thread of its own, until they end or its owner does.
+
+    They should do their heavy work through `as_finished`, so that jobs take turns. `on_end` gets
+    None, or the sentence that explains a failure; after `cancel` it is called at once, and nothing
+    more arrives.
     """
 
     def __init__(
         self,
         owner: Owner,
         steps: Iterator[Any],
-        on_item: Callable[[Any], object],
+        on_step: Callable[[Any], object] | None,
         on_end: Callable[[str | None], object],
+        on_result: Callable[[Any], object] | None = None,
     ) -> None:
-        self._owner, self._on_item, self._on_end = owner, on_item, on_end
-        self.running = True
+        self._owner, self._on_step, self._on_result = owner, on_step, on_result
+        self._on_end, self._over = on_end, threading.Event()
         threading.Thread(target=self._work, args=(steps,), daemon=True).start()
+
+    @property
+    def running(self) -> bool:
+        return not self._over.is_set()
 
     def cancel(self) -> None:
         self._end(None)
 
-    def _work(self, steps: Iterator[Any]) -> None:
+    def _work(self, steps: Steps[Any]) -> None:
+        run = cancellable(finish, self._over, self._owner.ended)
         try:
-            for item in steps:
-                if not self.running or self._owner.ended.is_set():
-                    return
-                self._owner.post(self._deliver, item)
+            self._send(self._on_result, run(steps, partial(self._send, self._on_step)))
             self._owner.post(self._end, None)
+        except CancelledError:
+            return
         except Exception as error:
             self._owner.post(self._end, explain(error))
-        finally:
-            if hasattr(steps, "close"):
-                steps.close()
 
-    def _deliver(self, item: object) -> None:
-        if self.running:
-            self._on_item(item)
+    def _send(self, receive: Callable[[Any], object] | None, item: object) -> None:
+        checkpoint()
+        if receive:
+            self._owner.post(lambda: self.running and receive(item))
 
     def _end(self, failure: str | None) -> None:
         if self.running:
-            self.running = False
+            self._over.set()
             self._on_end(failure)

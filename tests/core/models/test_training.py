@@ -13,7 +13,7 @@ from explorer import InputError
 from explorer.core.data.bands import Axes
 from explorer.core.models.choice import isochrone_settings, source_for
 from explorer.core.models.linear import fit_linear
-from explorer.core.models.sensitivity import NUDGES, best_leanings, linear_leanings
+from explorer.core.models.sensitivity import NUDGES, best_influences, linear_influences
 from explorer.core.models.summary import summarise
 from explorer.core.models.training import train, validate_best
 from explorer.core.quadtree.features import feature_table
@@ -157,9 +157,9 @@ def test_estimates_become_an_isochrone(estimates, otherwise, expected):
 
 
 def test_a_distance_leans_on_the_magnitude_splits():
-    leanings = best_leanings(finish(train(TOYS, ["dm"])), "dm", TOYS.cmds["c9"])
-    on_magnitudes = sum(each.changes[each.tree.layout.axis == 1].sum() for each in leanings)
+    influences = best_influences(finish(train(TOYS, ["dm"])), "dm", TOYS.cmds["c9"])
+    on_magnitudes = sum(each.changes[each.tree.layout.axis == 1].sum() for each in influences)
     assert 0.1 * NUDGES[1] < on_magnitudes < NUDGES[1]  # the rest rests on slices and extremes
-    [linear] = linear_leanings(TOYS, "dm", "c0", 2)
+    [linear] = linear_influences(TOYS, "dm", "c0", 2)
     slopes, _ = fit_linear(feature_table(TOYS, 2).medians[1:], TOYS.labels["dm"].to_numpy()[1:])
     assert_allclose(linear.changes, slopes * [NUDGES[0], NUDGES[1], NUDGES[1]])

@@ -1,6 +1,7 @@
 """The stability study's speed and memory: `python -m benchmarks.stability`.
 
 With `--soundness`, it counts right and wrong verdicts on data whose answers are known instead.
+With `--peers`, it times whole studies with scikit-learn's K-means or neighbour search for ours.
 """
 
 import sys
@@ -9,9 +10,10 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -22,11 +24,12 @@ from explorer.catalogs.samples import sample_abundances
 from explorer.core.stability import chance
 from explorer.core.stability.choose_k import choose_k
 from explorer.core.stability.design import Options
-from explorer.core.stability.lab import Lab
-from explorer.core.stability.study import blank_results, run_study
+from explorer.core.stability.prepared import PreparedStars
+from explorer.core.stability.study import run_study
 from explorer.core.stability.summary import best_choice
-from explorer.core.stability.tasks import Crew
-from tests.planted import FEATURES, finish, lab_of, planted, study, with_faint_group
+from explorer.runtime.progress import Steps, cancellable, finish
+from explorer.runtime.workers import thread_pool
+from tests.planted import FEATURES, planted, prepare, study, with_faint_group
 
 PUBLISHED_FITS = 136
 TRIALS = 20
@@ -36,22 +39,23 @@ def tenfold_sample() -> pd.DataFrame:
     """Ten copies of the simulated sample, each with its own IDs and scatter."""
     sample, rng = sample_abundances(), np.random.default_rng(0)
     table = pd.concat([sample.assign(APOGEE_ID=sample["APOGEE_ID"] + f"-{i}") for i in range(10)])
-    for name in lab_of(sample).features:
+    for name in prepare(sample).features:
         table[name] += rng.normal(0, 0.5 * sample[name].std(), len(table))
     return table
 
 
-def reference_seconds(lab: Lab, options: Options) -> float:
+def reference_seconds(prepared: PreparedStars, options: Options) -> float:
     start = time.perf_counter()
-    next(step for step in run_study(lab, options) if len(step.results.labels))
+    next(step for step in run_study(prepared, options) if len(step.so_far.labels))
     return time.perf_counter() - start
 
 
-def cancel_seconds(lab: Lab, delay: float) -> float:
-    crew, start = Crew(), time.perf_counter()
-    threading.Timer(delay, crew.stop.set).start()
-    with suppress(CancelledError):
-        finish(run_study(lab, Options(), crew))
+def cancel_seconds(prepared: PreparedStars, delay: float) -> float:
+    """Until the last thread has stopped."""
+    stop, start = threading.Event(), time.perf_counter()
+    threading.Timer(delay, stop.set).start()
+    with thread_pool() as pool, suppress(CancelledError):
+        cancellable(finish, stop)(run_study(prepared, Options(), pool))
     return time.perf_counter() - start - delay
 
 
@@ -69,23 +73,55 @@ def speed() -> Iterator[dict[str, object]]:
         return {"Task": task, "Seconds": seconds, "Peak MB": memory, "Note": note}
 
     sample, points = sample_abundances(), sample_points()
-    reference_seconds(lab_of(sample), Options())  # compiles the kernels
+    reference_seconds(prepare(sample), Options())  # compiles the kernels
     fits = [partial(TSNE(perplexity=p, random_state=0).fit_transform, points) for p in (30, 100)]
     peer = PUBLISHED_FITS * np.mean([best_time(fit, 1, warm_up=False) for fit in fits])
     yield row(f"scikit-learn's {PUBLISHED_FITS} t-SNE fits, all cores", peer, note="from 2 fits")
     seconds, memory = command("--no-controls")
     yield row("`stability --no-controls`", seconds, memory, f"1/{peer / seconds:.0f} of that")
     yield row("`stability`, with controls", *command())
-    lab = lab_of(sample)
-    yield row("Reference clusters", reference_seconds(lab, Options()))
-    yield row("The same with another k", reference_seconds(lab, Options(k=6)))
-    choosing = choose_k(lab, blank_results(lab, Options()))
-    yield row("Choosing k", best_time(partial(finish, choosing), 1, warm_up=False))
-    yield row("Cancel, worst of 3", max(cancel_seconds(lab_of(sample), t) for t in (0.3, 1, 3)))
+    prepared = prepare(sample)
+    yield row("Reference clusters", reference_seconds(prepared, Options()))
+    yield row("The same with another k", reference_seconds(prepared, Options(k=6)))
+    yield row("Choosing k", best_time(partial(finish, choose_k(prepared)), 1, warm_up=False))
+    yield row("Cancel, worst of 3", max(cancel_seconds(prepare(sample), t) for t in (0.3, 1, 3)))
     large = tenfold_sample()
-    yield row("Cancel at 10× the stars", max(cancel_seconds(lab_of(large), t) for t in (1, 9, 12)))
+    yield row("Cancel at 10× the stars", max(cancel_seconds(prepare(large), t) for t in (1, 9, 12)))
     reference = run_command(sys.executable, "-m", "benchmarks.stability", "--tenfold")
     yield row("Reference clusters at 10× the stars", *reference, "whole process")
+
+
+def peers() -> Iterator[dict[str, object]]:
+    from sklearn.cluster import KMeans
+    from sklearn.neighbors import NearestNeighbors
+
+    def kmeans(points: np.ndarray, k: int, seed: int) -> np.ndarray:
+        return KMeans(k, n_init=10, random_state=seed).fit_predict(points.astype(np.float32)) + 1
+
+    def neighbours(points: np.ndarray, count: int, _: object) -> tuple[np.ndarray, np.ndarray]:
+        search = NearestNeighbors(n_neighbors=count, algorithm="brute")
+        distances, indices = search.fit(points.astype(np.float32)).kneighbors()
+        return indices.astype(np.int32), np.square(distances, dtype=np.float32)
+
+    def cpu_seconds(steps: Steps[object]) -> float:
+        start = time.process_time()
+        finish(steps)
+        return time.process_time() - start
+
+    swaps = {
+        "Nothing": nullcontext(),
+        "K-means": patch("explorer.core.stability.clustering.methods.kmeans", kmeans),
+        "Neighbours": patch("explorer.core.embedding.neighbours.nearest_neighbours", neighbours),
+    }
+    study(planted())  # compiles the kernels
+    for name, swap in swaps.items():
+        prepared = prepare(sample_abundances())
+        with swap, thread_pool(1) as pool:
+            yield {
+                "From scikit-learn": name,
+                "Study": cpu_seconds(run_study(prepared, Options(controls=0), pool)),
+                "Choosing k": cpu_seconds(choose_k(prepared, pool)),
+            }
 
 
 def soundness(folder: Path | None) -> Iterator[dict[str, object]]:
@@ -95,8 +131,7 @@ def soundness(folder: Path | None) -> Iterator[dict[str, object]]:
         return bool((results.sweep["verdict"] == chance.MATTERS).any())
 
     def best_k(table: pd.DataFrame, seed: int) -> int | None:
-        lab = lab_of(table, seed)
-        best = best_choice(finish(choose_k(lab, blank_results(lab, Options()))).choose_k)
+        best = best_choice(finish(choose_k(prepare(table, seed))))
         return None if best is None else best["k"]
 
     def cloud(seed: int) -> pd.DataFrame:
@@ -131,7 +166,9 @@ def soundness(folder: Path | None) -> Iterator[dict[str, object]]:
 
 if __name__ == "__main__":
     if "--tenfold" in sys.argv:
-        reference_seconds(lab_of(tenfold_sample()), Options())
+        reference_seconds(prepare(tenfold_sample()), Options())
+    elif "--peers" in sys.argv:
+        print_table("CPU seconds on the simulated sample, without controls", peers())
     elif "--soundness" in sys.argv:
         print_table("Stability verdicts", soundness(real_data()))
     else:

@@ -21,7 +21,7 @@ from explorer.catalogs.formats import read_table
 from explorer.catalogs.samples import sample_abundances
 from explorer.core.arrays import Floats
 from explorer.core.stability.imputation import fill_with_means, standardise
-from explorer.core.stability.lab import Lab
+from explorer.core.stability.prepared import PreparedStars
 
 
 def divergence(points: Floats, embedding: Floats, perplexity: float) -> float:
@@ -33,14 +33,14 @@ def divergence(points: Floats, embedding: Floats, perplexity: float) -> float:
 
 def sample_points() -> Floats:
     """The simulated sample's training stars, in the Medium features."""
-    lab = Lab(stars_from(sample_abundances()))
-    return _prepared(lab.values[lab.reference.rows, :11])
+    prepared = PreparedStars(stars_from(sample_abundances()))
+    return _prepared(prepared.values[prepared.reference.rows, :11])
 
 
 def real_points(folder: Path, name: str = "apogee_dr17_halo.fits") -> Floats:
     """Every row of a real table, in as many of the Medium features as it has."""
-    lab = Lab(stars_from(read_table(folder / "abundances" / name)))
-    return _prepared(lab.values[lab.usable, :11])
+    prepared = PreparedStars(stars_from(read_table(folder / "abundances" / name)))
+    return _prepared(prepared.values[prepared.usable, :11])
 
 
 def _prepared(values: Floats) -> Floats:

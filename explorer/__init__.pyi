@@ -26,5 +26,6 @@ from .estimates import estimate as estimate
 from .estimates import validate_best as validate_best
 from .estimator import ClusterRegressor as ClusterRegressor
 from .plots.cmd import plot_cmd as plot_cmd
+from .study import stability_study as stability_study
 
 __version__: str

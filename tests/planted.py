@@ -1,14 +1,13 @@
 """Simulated abundance tables whose right answers are known. A benchmark uses them too."""
 
-from collections import deque
-
 import numpy as np
 import pandas as pd
 
 from explorer.catalogs.abundances import stars_from
 from explorer.core.stability.design import Options
-from explorer.core.stability.lab import Lab
+from explorer.core.stability.prepared import PreparedStars
 from explorer.core.stability.study import run_study
+from explorer.runtime.progress import finish
 
 FEATURES = ["FE_H", "MG_FE", "AL_FE", "SI_FE"]
 
@@ -34,13 +33,9 @@ def with_faint_group(table, seed=0):
     )
 
 
-def lab_of(table, seed=0, **choices):
-    return Lab(stars_from(table, "planted.csv", **choices), seed)
-
-
-def finish(steps):
-    return deque(steps, maxlen=1)[0].results
+def prepare(table, seed=0, **choices):
+    return PreparedStars(stars_from(table, "planted.csv", **choices), seed)
 
 
 def study(table, k=3, controls=0, method="kmeans", seed=0, **choices):
-    return finish(run_study(lab_of(table, seed, **choices), Options(k, method, controls)))
+    return finish(run_study(prepare(table, seed, **choices), Options(k, method, controls)))

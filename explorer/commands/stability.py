@@ -1,17 +1,15 @@
 """`cmd-explorer stability`: cluster an abundance table and test how far the clusters hold."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from explorer.commands.common import say
-from explorer.commands.streaming import Scheduler, executor, progress_bar
+from explorer.commands.progress import with_bar
+from explorer.commands.streaming import Scheduler, executor
 from explorer.core.errors import InputError
-
-if TYPE_CHECKING:
-    from explorer.core.stability.results import Progress, Results
 
 
 def run(
@@ -50,33 +48,32 @@ def run(
 ) -> None:
     """Find consensus clusters in an abundance table, and test them against the quality cuts."""
     from explorer.catalogs.abundances import stars_from
-    from explorer.catalogs.formats import read_table
-    from explorer.catalogs.samples import sample_abundances
     from explorer.commands.guard import protect
     from explorer.core.stability import choose_k as choosing
     from explorer.core.stability.design import Options
-    from explorer.core.stability.lab import Lab
+    from explorer.core.stability.prepared import PreparedStars
     from explorer.core.stability.study import run_study
     from explorer.core.stability.summary import findings
-    from explorer.core.stability.tasks import Crew
     from explorer.storage.stability_folder import check_destination, files_at_stake, write_results
+    from explorer.study import titled_table
 
     options = Options(k, method) if controls else Options(k, method, controls=0)
     protect([path], files_at_stake(output))
-    table = read_table(path) if path else sample_abundances()
-    source = path.name if path else "the simulated APOGEE-like sample"
-    lab = Lab(stars_from(table, source, id_column, names, feature or (), cut or ()), seed)
-    say(f"Stars from {source}.", *lab.notes)
-    lab.require_stars(options)
+    table, source = titled_table(path)
+    prepared = PreparedStars(
+        stars_from(table, source, id_column, names, feature or (), cut or ()), seed
+    )
+    say(f"Stars from {source}.", *prepared.notes)
+    prepared.require_stars(options)
     check_destination(output)
     with executor(scheduler, workers) as pool:
-        results = _follow(run_study(lab, options, Crew(pool)))
+        results = with_bar(run_study(prepared, options, pool))
         write_results(results, output, {})  # at once, so that no later failure can lose them
         if choose_k:
-            results = _follow(choosing.choose_k(lab, results, Crew(pool)))
+            results = replace(results, choose_k=with_bar(choosing.choose_k(prepared, pool)))
             write_results(results, output, {})
 
-    say(*results.notes[len(lab.notes) :], *findings(results))
+    say(*results.notes[len(prepared.notes) :], *findings(results))
     try:
         from explorer.plots.stability_scores import figure_files
 
@@ -85,11 +82,3 @@ def run(
         cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
         raise InputError(f"The tables are in {output}, but no figures ({cause}).") from error
     say(f"Results are in {output}.")
-
-
-def _follow(steps: "Iterator[Progress]") -> "Results":
-    """Show a bar for each stage, and return the last results."""
-    with progress_bar() as show:
-        for step in steps:
-            show(step.stage, step.done, step.total)
-    return step.results

@@ -7,7 +7,7 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
-from explorer.core.stability.agreement import matching_numbers
+from explorer.core.stability.clustering.agreement import matching_numbers
 from explorer.core.stability.consensus import consensus_image
 from explorer.core.stability.results import Results
 from explorer.plots.palette import CATEGORIES, GREY, SEQUENTIAL

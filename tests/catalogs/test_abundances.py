@@ -5,7 +5,7 @@ import pytest
 from explorer.catalogs.abundances import stars_from, suggested_cut
 from explorer.core.errors import InputError
 from explorer.core.stability.design import Cut
-from tests.planted import lab_of, planted
+from tests.planted import planted, prepare
 
 
 @pytest.mark.parametrize(
@@ -52,9 +52,10 @@ def test_other_spellings_and_stand_ins_are_recognised_and_absences_noted():
 
 def test_the_first_row_that_passes_stands_for_its_star():
     table = planted(20).assign(SNR=100.0)
-    lab = lab_of(pd.concat([table.assign(SNR=10.0), table, table.assign(SNR=200.0)]))
+    prepared = prepare(pd.concat([table.assign(SNR=10.0), table, table.assign(SNR=200.0)]))
     assert (
-        lab.stars.columns["SNR"][[*lab.reference.rows, *lab.held_out.rows]].tolist() == [100] * 20
+        prepared.stars.columns["SNR"][[*prepared.reference.rows, *prepared.held_out.rows]].tolist()
+        == [100] * 20
     )
 
 

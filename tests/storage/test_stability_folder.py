@@ -1,6 +1,7 @@
 import json
 import random
 import shutil
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,9 +13,10 @@ from explorer.core.errors import InputError
 from explorer.core.stability.choose_k import choose_k
 from explorer.core.stability.design import Options
 from explorer.core.stability.results import TABLES
-from explorer.core.stability.study import blank_results, run_study
+from explorer.core.stability.study import run_study
+from explorer.runtime.progress import finish
 from explorer.storage.stability_folder import is_results, read_results, results_zip, write_results
-from tests.planted import finish, lab_of, planted
+from tests.planted import planted, prepare
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +24,9 @@ def results():
     table = planted(120).rename(columns={"FE_H": "=x", "MG_FE": "id", "NOISE": "+noise"})
     table["APOGEE_ID"] = [f"{i:04}" for i in range(len(table))]
     table["GC_NAME"] = table["GC_NAME"].map({"group 0": "=1+1", "group 1": "NA"})
-    lab = lab_of(table, features=["=x", "id"], cuts=["+noise > 0.1 : 0.3, 2"])
-    return finish(choose_k(lab, finish(run_study(lab, Options(3, controls=2))), largest_k=3))
+    prepared = prepare(table, features=["=x", "id"], cuts=["+noise > 0.1 : 0.3, 2"])
+    results = finish(run_study(prepared, Options(3, controls=2)))
+    return replace(results, choose_k=finish(choose_k(prepared, largest_k=3)))
 
 
 def assert_same(again, results):
@@ -56,9 +59,13 @@ def test_a_folder_and_its_zips_give_back_what_was_saved(results, tmp_path):
     ids=["no cuts", "none held out", "swept"],
 )
 def test_results_can_be_saved_at_every_step(n_stars, cuts):
-    lab, options = lab_of(planted(n_stars), cuts=cuts), Options(3, controls=2)
-    steps = [*run_study(lab, options), *choose_k(lab, blank_results(lab, options), largest_k=3)]
-    for results in dict.fromkeys(step.results for step in steps):
+    prepared, options = prepare(planted(n_stars), cuts=cuts), Options(3, controls=2)
+    steps = []
+    complete = finish(run_study(prepared, options), steps.append)
+    advice = replace(
+        prepared.blank_results(options), choose_k=finish(choose_k(prepared, largest_k=3))
+    )
+    for results in dict.fromkeys([*(step.so_far for step in steps), complete, advice]):
         assert_same(read_results(Upload("a.zip", results_zip(results))), results)
 
 
@@ -161,3 +168,21 @@ def test_a_damaged_or_newer_folder_is_explained(results, tmp_path, name, text, c
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=cause):
         read_results(tmp_path)
+
+
+def test_results_saved_by_the_first_release_open_whole():
+    """That release wrote the zip's files, from 80 simulated stars. Never write them anew."""
+    path = Path(__file__).with_name("stability-version-1.zip")
+    results = read_results(path)
+    assert results.complete and results.simulated
+    assert results.options == Options(3, "kmeans", 5)
+    assert [str(cut) for cut in results.design.cuts] == ["NOISE > 0.1 : 0.1, 0.3, 2"]
+    assert results.clusters["n_stars"].tolist() == [18, 17, 20]
+    assert results.sweep["verdict"].tolist() == ["same stars", "within chance", ""]
+    with zipfile.ZipFile(path) as archive:
+        for name in TABLES:
+            saved, opened = pd.read_csv(archive.open(f"{name}.csv")), getattr(results, name)
+            assert len(saved) == len(opened) > 0
+            assert set(saved) - {"id"} == set(opened) - {"id"}
+            numbers = saved.select_dtypes(["number", "bool"])
+            pd.testing.assert_frame_equal(opened[numbers.columns], numbers, check_dtype=False)

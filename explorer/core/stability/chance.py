@@ -11,19 +11,23 @@ That is looked for directly.
 """
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import bdtr
 
 from explorer.core.arrays import Floats, Ints
-from explorer.core.stability.agreement import ari
+from explorer.core.stability.clustering.agreement import ari
+from explorer.core.stability.clustering.methods import partitions
 from explorer.core.stability.design import Cut
-from explorer.core.stability.lab import Lab
-from explorer.core.stability.pipelines import run_pipeline
+from explorer.core.stability.pipelines import project
+from explorer.core.stability.prepared import PreparedStars
 from explorer.core.stability.samples import Sample, derived_seed
-from explorer.core.stability.tasks import Checkpoint, Crew, Task
+from explorer.runtime.progress import Progress, Steps
+from explorer.runtime.workers import run_task, run_tasks
 
 FALSE_ALARM_RATE = 0.05
 NEW_SEED = "new seed"
@@ -49,19 +53,19 @@ class Point:
         return self.cut.at(self.value)
 
 
-def sweep_points(lab: Lab) -> list[Point]:
-    default, points = lab.sampler.passing(), []
-    for cut in lab.stars.design.cuts:
+def sweep_points(prepared: PreparedStars) -> list[Point]:
+    default, points = prepared.sampler.passing(), []
+    for cut in prepared.stars.design.cuts:
         for value in cut.grid:
-            rows = lab.sampler.passing(cut, value)
+            rows = prepared.sampler.passing(cut, value)
             strict, loose = sorted([rows, default], key=len)
-            points.append(Point(cut, value, lab.sampler.sample(rows), loose, strict))
+            points.append(Point(cut, value, prepared.sampler.sample(rows), loose, strict))
     return points
 
 
-def random_twin(lab: Lab, point: Point, *draw: object) -> Sample:
-    seed = derived_seed(lab.seed, point.sample.key, *draw)
-    return lab.sampler.random_cut(point.loose, point.strict, seed)
+def random_twin(prepared: PreparedStars, point: Point, *draw: object) -> Sample:
+    seed = derived_seed(prepared.seed, point.sample.key, *draw)
+    return prepared.sampler.random_cut(point.loose, point.strict, seed)
 
 
 def emptied_cluster(larger: Ints, smaller: Ints) -> int:
@@ -78,36 +82,33 @@ def draws_needed(n_points: int) -> int:
 
 
 def beats_chance(
-    lab: Lab, point: Point, k: int, draws: int, crew: Crew
-) -> Generator[None, None, bool]:
-    """The permutation test. Yields after each draw, and stops at the first that does as badly."""
-    quick = [p for p in lab.pipelines if p.imputation == "mean" and not p.uses_tsne]
+    prepared: PreparedStars, point: Point, k: int, draws: int, pool: Executor | None = None
+) -> Steps[bool]:
+    """The permutation test. It stops at the first draw that does as badly."""
+    quick = [p for p in prepared.pipelines if p.imputation == "mean" and not p.uses_tsne]
 
-    def task(sample: Sample) -> Task:
-        views = [(lab.points(sample, pipeline), pipeline.view) for pipeline in quick]
-        return Task(sample, _quick_runs, (views, k, derived_seed(lab.seed, sample.key, "quick")))
+    def task(sample: Sample) -> partial[Ints]:
+        views = [(prepared.points(sample, pipeline), pipeline.view) for pipeline in quick]
+        return partial(_quick_runs, views, k, derived_seed(prepared.seed, sample.key, "quick"))
 
     def by_star(rows: Ints) -> Ints:
-        [(sample, runs)] = crew.run([task(lab.sampler.sample(rows))])
-        return lab.sampler.by_star(sample, runs)
+        sample = prepared.sampler.sample(rows)
+        return prepared.sampler.by_star(sample, run_task(task(sample), pool))
 
     before = by_star(point.loose)
     observed = _agreement(before, by_star(point.strict))
-    for sample, runs in crew.run(task(random_twin(lab, point, "test", i)) for i in range(draws)):
-        if _agreement(before, lab.sampler.by_star(sample, runs)) <= observed:
+    twins = (random_twin(prepared, point, "test", i) for i in range(draws))
+    for done, (sample, runs) in enumerate(run_tasks(((s, task(s)) for s in twins), pool), 1):
+        if _agreement(before, prepared.sampler.by_star(sample, runs)) <= observed:
             return False
-        yield
+        yield Progress(f"Testing {point.name} against chance", done / draws)
     return True
 
 
-def _quick_runs(
-    views: Sequence[tuple[Floats, str]], k: int, seed: int, checkpoint: Checkpoint
-) -> Ints:
+def _quick_runs(views: Sequence[tuple[Floats, str]], k: int, seed: int) -> Ints:
+    seen = (project(points, view, seed) for points, view in views)
     return np.array(
-        [
-            run_pipeline(points, view, "kmeans", k, seed + i, checkpoint)[0]
-            for i, (points, view) in enumerate(views)
-        ]
+        [partitions(points, "kmeans", [k], seed + i)[0] for i, points in enumerate(seen)]
     )
 
 

@@ -6,8 +6,9 @@ the same is measured on Gaussian clouds with the stars' covariance and the stars
 """
 
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,14 +16,15 @@ from scipy.special import stdtrit
 
 from explorer.core.arrays import Floats, Ints, Mask
 from explorer.core.stability import imputation
-from explorer.core.stability.agreement import mean_pairwise_ari
+from explorer.core.stability.clustering.agreement import mean_pairwise_ari
+from explorer.core.stability.clustering.methods import partitions
 from explorer.core.stability.design import METHODS, Options
-from explorer.core.stability.lab import Lab
-from explorer.core.stability.methods import partitions
 from explorer.core.stability.pipelines import project
-from explorer.core.stability.results import Progress, Results, table
+from explorer.core.stability.prepared import PreparedStars
+from explorer.core.stability.results import table
 from explorer.core.stability.samples import Sample, derived_seed, subsample
-from explorer.core.stability.tasks import Checkpoint, Crew, Task
+from explorer.runtime.progress import Progress, Steps, checkpoint
+from explorer.runtime.workers import run_task, run_tasks
 
 LARGEST_K = 12
 _NULLS = 5
@@ -31,42 +33,40 @@ _FALSE_ALARM_RATE = 0.01
 
 
 def choose_k(
-    lab: Lab, results: Results, crew: Crew | None = None, largest_k: int = LARGEST_K
-) -> Generator[Progress]:
-    """Yield after every run. The last `results` are those given, with their `choose_k` table."""
-    lab.require_stars(Options(k=2))
-    crew = crew or Crew()
-    ks = range(2, min(largest_k, len(lab.reference) // 4) + 1)
-    n_runs = len(lab.pipelines) * -(-_FEWEST_RUNS // len(lab.pipelines))
-    forests, total = lab.forests_to_fit, n_runs * (1 + _NULLS)
+    prepared: PreparedStars, pool: Executor | None = None, largest_k: int = LARGEST_K
+) -> Steps[pd.DataFrame]:
+    """The `choose_k` table of a study's results."""
+    prepared.require_stars(Options(k=2))
+    ks = range(2, min(largest_k, len(prepared.reference) // 4) + 1)
+    n_runs = len(prepared.pipelines) * -(-_FEWEST_RUNS // len(prepared.pipelines))
     runs: dict[int, dict[int, Ints]] = defaultdict(dict)
     stability = np.empty((1 + _NULLS, len(METHODS), len(ks)))
-    with crew.stopping_on_error():
-        for done, _ in enumerate(lab.fill_gaps(crew), 1):
-            yield Progress("Filling gaps", done, forests, results)
-        for done, ((cloud, run), labels) in enumerate(crew.run(_tasks(lab, n_runs, ks)), 1):
-            runs[cloud][run] = labels
-            if len(runs[cloud]) == n_runs:
-                ordered = np.array([labels for _, labels in sorted(runs.pop(cloud).items())])
-                stability[cloud] = crew.call(_stability, ordered)
-            yield Progress("Comparing k and methods", done, total, results)
-    yield Progress("Done", 1, 1, replace(results, choose_k=_compare(stability, ks)))
+    yield from prepared.fill_gaps(pool)
+    for done, ((cloud, run), labels) in enumerate(run_tasks(_tasks(prepared, n_runs, ks), pool), 1):
+        runs[cloud][run] = labels
+        if len(runs[cloud]) == n_runs:
+            ordered = np.array([labels for _, labels in sorted(runs.pop(cloud).items())])
+            stability[cloud] = run_task(partial(_stability, ordered), pool)
+        yield Progress("Comparing k and methods", done / (n_runs * len(stability)))
+    return _compare(stability, ks)
 
 
-def _tasks(lab: Lab, n_runs: int, ks: Sequence[int]) -> Iterator[Task]:
+def _tasks(
+    prepared: PreparedStars, n_runs: int, ks: Sequence[int]
+) -> Iterator[tuple[tuple[int, int], partial[Ints]]]:
     """Cloud 0 is the stars, and the others are nulls."""
-    rows = lab.reference.rows
-    tables = {how: values[rows] for how, values in lab.tables.items()}
+    rows = prepared.reference.rows
+    tables = {how: values[rows] for how, values in prepared.tables.items()}
     everyone = Sample(np.arange(len(rows)))
     for cloud in range(1 + _NULLS):
-        seed = derived_seed(lab.seed, "null", cloud)
-        chosen = _null(tables, np.isnan(lab.values[rows]), seed) if cloud else tables
+        seed = derived_seed(prepared.seed, "null", cloud)
+        chosen = _null(tables, np.isnan(prepared.values[rows]), seed) if cloud else tables
         for run in range(n_runs):
-            pipeline = lab.pipelines[run % len(lab.pipelines)]
+            pipeline = prepared.pipelines[run % len(prepared.pipelines)]
             kept = subsample(everyone, derived_seed(seed, run)).rows
             points = chosen[pipeline.imputation][kept].take(pipeline.columns, axis=1)
             arguments = (points, kept, len(rows), pipeline.view, ks, derived_seed(seed, run, "fit"))
-            yield Task((cloud, run), _every_partition, arguments)
+            yield (cloud, run), partial(_every_partition, *arguments)
 
 
 def _null(tables: dict[str, Floats], gaps: Mask, seed: int) -> dict[str, Floats]:
@@ -79,22 +79,16 @@ def _null(tables: dict[str, Floats], gaps: Mask, seed: int) -> dict[str, Floats]
 
 
 def _every_partition(
-    points: Floats,
-    kept: Ints,
-    n_stars: int,
-    view: str,
-    ks: Sequence[int],
-    seed: int,
-    checkpoint: Checkpoint,
+    points: Floats, kept: Ints, n_stars: int, view: str, ks: Sequence[int], seed: int
 ) -> Ints:
     """Labels by method, k and star, with 0 for the stars that were not kept."""
-    seen = project(points, view, seed, checkpoint).astype(np.float64)
+    seen = project(points, view, seed).astype(np.float64)
     labels = np.zeros((len(METHODS), len(ks), n_stars), np.int64)
-    labels[..., kept] = [partitions(seen, method, ks, seed, checkpoint) for method in METHODS]
+    labels[..., kept] = [partitions(seen, method, ks, seed) for method in METHODS]
     return labels
 
 
-def _stability(runs: Ints, checkpoint: Checkpoint) -> Floats:
+def _stability(runs: Ints) -> Floats:
     scores = np.empty(runs.shape[1:3])
     for method, k in np.ndindex(scores.shape):
         checkpoint()

@@ -14,8 +14,7 @@ from scipy.sparse import csr_array
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.errors import InputError
-from explorer.core.stability.linkage import agglomerate
-from explorer.core.stability.tasks import Checkpoint, carry_on
+from explorer.core.stability.clustering.linkage import agglomerate
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def consensus_labels(runs: ArrayLike, k: int) -> Ints:
     return consensus(table, k).labels
 
 
-def consensus(runs: Ints, k: int, checkpoint: Checkpoint = carry_on) -> Consensus:
+def consensus(runs: Ints, k: int) -> Consensus:
     codes = np.array([pd.factorize(run)[0] for run in runs])
     kinds = np.zeros(codes.shape[1], np.int64)
     for run in codes:
@@ -65,7 +64,7 @@ def consensus(runs: Ints, k: int, checkpoint: Checkpoint = carry_on) -> Consensu
     _, examples, counts = np.unique(kinds, return_index=True, return_counts=True)
     weights = counts.astype(np.float64)
     points = _row_coordinates(_one_hot(codes[:, examples]), weights)
-    tree = agglomerate(points, "ward.D", weights, checkpoint)
+    tree = agglomerate(points, "ward.D", weights)
     places = np.argsort(tree.order)[kinds]
     return Consensus(
         labels=pd.factorize(tree.cut(k)[kinds])[0] + 1,

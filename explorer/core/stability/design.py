@@ -100,8 +100,8 @@ class Options:
     controls: int = 5
 
     def __post_init__(self) -> None:
-        if self.k < 2:
-            raise InputError(f"k must be at least 2, not {self.k}.")
+        if not isinstance(self.k, int | np.integer) or self.k < 2:
+            raise InputError(f"k must be a whole number of at least 2, not {self.k!r}.")
         if self.method not in METHODS:
             raise InputError(f"The method must be one of {', '.join(METHODS)}, not {self.method}.")
         if self.controls < 0:

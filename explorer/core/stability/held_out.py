@@ -1,31 +1,39 @@
 """Generalizability: do the training clusters predict those found in stars that were held out?"""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from explorer.core.arrays import Floats, Ints
-from explorer.core.stability.agreement import local_scores, overlaps, table_ari
-from explorer.core.stability.lab import Clustering, Lab
+from explorer.core.arrays import Ints
+from explorer.core.stability.clustering.agreement import local_scores, overlaps, table_ari
+from explorer.core.stability.forest import forest_votes
 from explorer.core.stability.pipelines import Pipeline
+from explorer.core.stability.prepared import Clustering, PreparedStars
 from explorer.core.stability.results import table
 from explorer.core.stability.samples import derived_seed
-from explorer.core.stability.tasks import Checkpoint, Task
+from explorer.runtime.progress import Progress, Steps
+from explorer.runtime.workers import run_tasks
 
-_TREES = 100
 
-
-def prediction_tasks(lab: Lab, training: Clustering) -> Iterator[Task]:
-    """One forest for each imputation and feature set, keyed by its raw pipeline."""
-    for pipeline in lab.pipelines:
+def predict(
+    prepared: PreparedStars, training: Clustering, pool: Executor | None
+) -> Steps[dict[Pipeline, Ints]]:
+    """One forest's labels for each imputation and feature set, keyed by its raw pipeline."""
+    tasks, found = {}, {}
+    for pipeline in prepared.pipelines:
         if pipeline.view == "raw":
             known, wanted = (
-                lab.points(training.sample, pipeline),
-                lab.points(lab.held_out, pipeline),
+                prepared.points(s, pipeline) for s in (training.sample, prepared.held_out)
             )
-            seed = derived_seed(lab.seed, "forest", str(pipeline))
-            yield Task(pipeline, _predict, (known, training.labels, wanted, seed))
+            seed = derived_seed(prepared.seed, "forest", str(pipeline))
+            tasks[pipeline] = partial(forest_votes, known, training.labels, wanted, seed)
+    for pipeline, labels in run_tasks(tasks.items(), pool):
+        found[pipeline] = labels
+        yield Progress("Predicting the held-out stars", len(found) / len(tasks))
+    return {pipeline: found[pipeline] for pipeline in tasks}
 
 
 def score(
@@ -44,21 +52,3 @@ def score(
             for (i, j), count in np.ndenumerate(counts)
         ]
     return pd.DataFrame(scores), table("confusion", cells)
-
-
-def _predict(
-    known: Floats, labels: Ints, wanted: Floats, seed: int, checkpoint: Checkpoint
-) -> Ints:
-    """A random forest's vote. scikit-learn's own resets the warning filters of other threads."""
-    from sklearn.tree import DecisionTreeClassifier  # slow, and not needed until now
-
-    rng, n, classes = np.random.default_rng(seed), len(labels), np.unique(labels)
-    fitted, asked = known.astype(np.float32), wanted.astype(np.float32)
-    votes = np.zeros((len(wanted), len(classes)))
-    for tree_seed in rng.integers(2**31, size=_TREES):
-        checkpoint()
-        bootstrap = np.bincount(rng.integers(n, size=n), minlength=n).astype(np.float64)
-        tree = DecisionTreeClassifier(max_features="sqrt", random_state=tree_seed)
-        tree.fit(fitted, labels, bootstrap, check_input=False)
-        votes += tree.predict_proba(asked, check_input=False)
-    return classes[votes.argmax(axis=1)]

@@ -1,14 +1,16 @@
 """Filling gaps and standardising, with everything learnt from the training stars alone."""
 
-from collections.abc import Generator
+from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.stability.forest import forest_guesses
-from explorer.core.stability.tasks import Crew, Task
+from explorer.runtime.progress import Progress, Steps
+from explorer.runtime.workers import run_tasks
 
-ROUNDS = 2
+_ROUNDS = 2
 
 
 def fill_with_means(values: Floats, training: Ints) -> Floats:
@@ -16,26 +18,26 @@ def fill_with_means(values: Floats, training: Ints) -> Floats:
 
 
 def fill_with_forests(
-    values: Floats, training: Ints, seed: int, crew: Crew
-) -> Generator[None, None, Floats]:
-    """missForest (Stekhoven & Bühlmann 2012) with small forests. Yields once for each forest.
+    values: Floats, training: Ints, seed: int, pool: Executor | None = None
+) -> Steps[Floats]:
+    """missForest (Stekhoven & Bühlmann 2012) with small forests.
 
     All the forests of a round start from the round before, so they can be fitted in any order.
     """
     gaps = np.isnan(values)
-    filled = fill_with_means(values, training)
+    filled, columns = fill_with_means(values, training), np.flatnonzero(gaps.any(axis=0)).tolist()
 
-    def task(column: int, table: Floats) -> Task:
+    def forest(column: int, table: Floats) -> partial[Floats]:
         known, others = training[~gaps[training, column]], np.delete(table, column, axis=1)
-        arguments = (others[known], table[known, column], others[gaps[:, column]], seed + column)
-        return Task(column, forest_guesses, arguments)
+        wanted = others[gaps[:, column]]
+        return partial(forest_guesses, others[known], table[known, column], wanted, seed + column)
 
-    for _ in range(ROUNDS):
+    for rounds_done in range(_ROUNDS):
         before = filled.copy()
-        tasks = (task(int(column), before) for column in np.flatnonzero(gaps.any(axis=0)))
-        for column, guesses in crew.run(tasks):
+        tasks = ((column, forest(column, before)) for column in columns)
+        for done, (column, guesses) in enumerate(run_tasks(tasks, pool), 1):
             filled[gaps[:, column], column] = guesses
-            yield
+            yield Progress("Filling gaps", (rounds_done + done / len(columns)) / _ROUNDS)
     return filled
 
 

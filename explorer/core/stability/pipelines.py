@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Ints
+from explorer.core.arrays import Floats
 from explorer.core.embedding.tsne import principal_components, tsne
-from explorer.core.stability.methods import partitions
-from explorer.core.stability.tasks import Checkpoint
+from explorer.runtime.progress import checkpoint
 
 PUBLISHED_COUNT = 18
 _PERPLEXITIES = {"t-SNE 100": 100, "t-SNE 30": 30}
@@ -49,17 +48,8 @@ def distinct_pipelines(
     return pipelines
 
 
-def project(points: Floats, view: str, seed: int, checkpoint: Checkpoint) -> Floats:
+def project(points: Floats, view: str, seed: int) -> Floats:
     if view in _PERPLEXITIES:
         # t-SNE works in single precision, so kept embeddings lose little by being half the size.
         return tsne(points, _PERPLEXITIES[view], seed, checkpoint=checkpoint).astype(np.float32)
     return principal_components(points, _COMPONENTS) if view == "PCA" else points
-
-
-def run_pipeline(
-    points: Floats, view: str, method: str, k: int, seed: int, checkpoint: Checkpoint
-) -> tuple[Ints, Floats | None]:
-    """The labels, and the embedding if it took t-SNE to make it."""
-    seen = project(points, view, seed, checkpoint)
-    [labels] = partitions(seen.astype(np.float64), method, [k], seed, checkpoint)
-    return labels, seen if view in _PERPLEXITIES else None

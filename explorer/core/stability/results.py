@@ -115,13 +115,3 @@ class Results:
         after = self.sweep_labels[cut]
         stars = self.labels[["id", "known_name", "cluster"]].assign(new_cluster=after)
         return stars[(after > 0) & (after != stars["cluster"])]
-
-
-@dataclass(frozen=True)
-class Progress:
-    """How far a stage has come. `results` is a new object whenever there is more to show."""
-
-    stage: str
-    done: int
-    total: int
-    results: Results

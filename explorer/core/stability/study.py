@@ -1,7 +1,8 @@
 """The whole validation: reference clusters, the sweep, held-out stars and the controls."""
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
@@ -10,56 +11,52 @@ import pandas as pd
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.stability import chance, held_out
-from explorer.core.stability.agreement import ari, best_jaccard, matching_numbers
 from explorer.core.stability.chance import Point
+from explorer.core.stability.clustering.agreement import ari, best_jaccard, matching_numbers
 from explorer.core.stability.consensus import local_stability
 from explorer.core.stability.design import Options
-from explorer.core.stability.lab import Clustering, Lab
-from explorer.core.stability.results import Progress, Results, table
+from explorer.core.stability.prepared import Clustering, PreparedStars
+from explorer.core.stability.results import Results, table
 from explorer.core.stability.samples import Sample, derived_seed, subsample
-from explorer.core.stability.tasks import Crew
+from explorer.runtime.progress import Steps
+from explorer.runtime.workers import run_task
 
 _JACCARD_SUBSAMPLES = 5
 
 
-def run_study(lab: Lab, options: Options, crew: Crew | None = None) -> Generator[Progress]:
-    """Yield after every task. The last `results` are complete; any earlier ones are sound too.
-
-    Setting `crew.stop` raises `concurrent.futures.CancelledError` out of the generator.
-    """
-    lab.require_stars(options)
-    crew = crew or Crew()
-    with crew.stopping_on_error():
-        yield from _Study(lab, options, crew).run()
-
-
-def blank_results(lab: Lab, options: Options) -> Results:
-    stars = lab.stars
-    return Results(stars.design, options, lab.seed, stars.source, stars.simulated, tuple(lab.notes))
+def run_study(
+    prepared: PreparedStars, options: Options, pool: Executor | None = None
+) -> Steps[Results]:
+    """Each step's `so_far` is sound `Results`, and a new object whenever there is more to show."""
+    prepared.require_stars(options)
+    study = _Study(prepared, options, pool)
+    for progress in study.run():
+        yield progress._replace(so_far=study.results)
+    return study.results
 
 
 class _Study:
     reference: Clustering
 
-    def __init__(self, lab: Lab, options: Options, crew: Crew) -> None:
-        self.lab, self.options, self.crew = lab, options, crew
-        self.results = blank_results(lab, options)
-        self.points = chance.sweep_points(lab)
+    def __init__(self, prepared: PreparedStars, options: Options, pool: Executor | None) -> None:
+        self.prepared, self.options, self.pool = prepared, options, pool
+        self.results = prepared.blank_results(options)
+        self.points = chance.sweep_points(prepared)
         # Each distinct sample that can be clustered and is not the reference, by its key.
         self.moved = {
             point.sample.key: point
             for point in self.points
-            if point.sample.key != lab.reference.key and not self._reason(point)
+            if point.sample.key != prepared.reference.key and not self._reason(point)
         }
         self.by_star: dict[str, Ints] = {}
         self.control_aris: dict[str, list[float]] = defaultdict(list)
         self.emptied: dict[str, dict[str, int]] = {}
-        self.verdicts = {lab.reference.key: chance.SAME_STARS}
+        self.verdicts = {prepared.reference.key: chance.SAME_STARS}
 
-    def run(self) -> Iterator[Progress]:
-        lab = self.lab
-        yield from self._stage("Filling gaps", lab.forests_to_fit, lab.fill_gaps(self.crew))
-        yield from self._cluster("Reference clusters", [lab.reference], self._take_reference)
+    def run(self) -> Steps[None]:
+        prepared = self.prepared
+        yield from prepared.fill_gaps(self.pool)
+        yield from self._cluster("Reference clusters", [prepared.reference], self._take_reference)
         samples = [point.sample for point in self.moved.values()]
         yield from self._cluster("Sweeping the cuts", samples, self._take_point)
         yield from self._generalize()
@@ -68,20 +65,11 @@ class _Study:
             yield from self._run_controls()
             yield from self._judge()
         self._publish(complete=True)
-        yield Progress("Done", 1, 1, self.results)
-
-    def _stage(self, name: str, total: int, steps: Iterator[Any]) -> Iterator[Progress]:
-        for done, _ in enumerate(steps, 1):
-            yield Progress(name, done, total, self.results)
 
     def _cluster(
         self, stage: str, samples: Sequence[Sample], take: Callable[[Clustering], None]
-    ) -> Iterator[Progress]:
-        total = len({sample.key for sample in samples}) * len(self.lab.pipelines)
-        for done, found in enumerate(self.lab.cluster(samples, self.options, self.crew), 1):
-            if found:
-                take(found)
-            yield Progress(stage, done, total, self.results)
+    ) -> Steps[None]:
+        return self.prepared.cluster(stage, samples, self.options, take, self.pool)
 
     def _publish(self, **changes: Any) -> None:
         self.results = replace(self.results, **changes)
@@ -90,24 +78,26 @@ class _Study:
         self._publish(notes=(*self.results.notes, note))
 
     def _spread(self, found: Clustering) -> Ints:
-        return self.lab.sampler.by_star(found.sample, found.labels)
+        return self.prepared.sampler.by_star(found.sample, found.labels)
 
     def _take_reference(self, found: Clustering) -> None:
-        lab, rows = self.lab, found.sample.rows
+        prepared, rows = self.prepared, found.sample.rows
         # Numbering by the first feature, usually [Fe/H], keeps numbers alike from run to run.
-        means = pd.Series(lab.tables["mean"][rows, 0]).groupby(found.labels).transform("mean")
+        means = pd.Series(prepared.tables["mean"][rows, 0]).groupby(found.labels).transform("mean")
         labels = (
             pd.DataFrame({"mean": means, "tie": found.labels}).groupby(["mean", "tie"]).ngroup()
         )
         self.reference = found = replace(found, labels=labels.to_numpy() + 1)
-        shown = [p for p in lab.pipelines if p.view == "t-SNE 30"][-1]
-        tsne_1, tsne_2 = lab.embeddings[found.sample.key, shown].astype(np.float64).T
+        shown = [p for p in prepared.pipelines if p.view == "t-SNE 30"][-1]
+        tsne_1, tsne_2 = (
+            run_task(prepared.projection(found.sample, shown), self.pool).astype(np.float64).T
+        )
         stars = pd.DataFrame(
             {
-                "id": lab.stars.ids[rows],
+                "id": prepared.stars.ids[rows],
                 "cluster": found.labels,
                 "local_stability": local_stability(found.runs, found.labels),
-                "known_name": lab.stars.known_names[rows],
+                "known_name": prepared.stars.known_names[rows],
                 "tsne_1": tsne_1,
                 "tsne_2": tsne_2,
                 "heat_map_position": np.argsort(np.lexsort((found.positions, found.labels))),
@@ -120,8 +110,8 @@ class _Study:
             self._note(f"The pipelines tell apart only {len(summary)} groups of stars.")
         self._publish(
             labels=stars,
-            abundances=pd.DataFrame(lab.values[rows], columns=lab.features),
-            runs=pd.DataFrame(found.runs.T, columns=[str(p) for p in lab.pipelines]),
+            abundances=pd.DataFrame(prepared.values[rows], columns=prepared.features),
+            runs=pd.DataFrame(found.runs.T, columns=[str(p) for p in prepared.pipelines]),
             clusters=table("clusters", summary.to_dict("records")),
         )
         self._take_point(found)
@@ -136,14 +126,14 @@ class _Study:
         self.emptied[key] = {column: cluster for column, cluster in emptied.items() if cluster}
         if self.emptied[key]:
             self.verdicts[key] = chance.MATTERS
-        ours = self.lab.sampler.star_of_row[self.reference.sample.rows]
+        ours = self.prepared.sampler.star_of_row[self.reference.sample.rows]
         done = [point for point in self.points if point.sample.key in self.by_star]
         columns = {point.name: self.by_star[point.sample.key][ours] for point in done}
         self._publish(sweep_labels=pd.DataFrame(columns))
         self._publish_sweep()
 
     def _shared(self, point: Point) -> int:
-        return min(len(point.sample), len(self.lab.reference))
+        return min(len(point.sample), len(self.prepared.reference))
 
     def _reason(self, point: Point) -> str:
         left, needed = self._shared(point), self.options.fewest_stars
@@ -152,13 +142,13 @@ class _Study:
         return f"Too few stars: {left:,} are left, and k = {self.options.k} needs {needed:,}."
 
     def _ari(self, key: str) -> float:
-        return ari(self.by_star[self.lab.reference.key], self.by_star[key])
+        return ari(self.by_star[self.prepared.reference.key], self.by_star[key])
 
     def _publish_sweep(self) -> None:
-        reference, rows = self.by_star[self.lab.reference.key], []
+        reference, rows = self.by_star[self.prepared.reference.key], []
         controls = [
             {"cut": chance.NEW_SEED, "ari": value}
-            for value in sorted(self.control_aris[self.lab.reference.key])
+            for value in sorted(self.control_aris[self.prepared.reference.key])
         ]
         for point in self.points:
             key = point.sample.key
@@ -182,24 +172,23 @@ class _Study:
             rows.append(row)
         self._publish(sweep=table("sweep", rows), controls=table("controls", controls))
 
-    def _generalize(self) -> Iterator[Progress]:
-        lab, clustered = self.lab, list[Clustering]()
-        if len(lab.held_out) < self.options.fewest_stars:
+    def _generalize(self) -> Steps[None]:
+        prepared, clustered = self.prepared, list[Clustering]()
+        if len(prepared.held_out) < self.options.fewest_stars:
             self._note(
-                f"Too few stars are held out ({len(lab.held_out)}) to test generalizability."
+                f"Too few stars are held out ({len(prepared.held_out)}) to test generalizability."
             )
             return
-        yield from self._cluster("Clustering the held-out stars", [lab.held_out], clustered.append)
-        tasks = list(held_out.prediction_tasks(lab, self.reference))
-        predictions = {task.key: np.empty(0, np.int64) for task in tasks}  # fixes their order
-        steps = (predictions.update([finished]) for finished in self.crew.run(tasks))
-        yield from self._stage("Predicting the held-out stars", len(tasks), steps)
+        yield from self._cluster(
+            "Clustering the held-out stars", [prepared.held_out], clustered.append
+        )
+        predictions = yield from held_out.predict(prepared, self.reference, self.pool)
         votes = pd.DataFrame(list(predictions.values())).mode().iloc[0].to_numpy(np.int64)
         own = clustered[0].labels
         own = matching_numbers(own, votes)[own]
         scores, confusion = held_out.score(own, predictions, len(self.results.clusters))
         local = scores.filter(like="cluster_").mean().to_numpy()
-        ids = lab.stars.ids[lab.held_out.rows]
+        ids = prepared.stars.ids[prepared.held_out.rows]
         self._publish(
             generalizability=scores,
             confusion=confusion,
@@ -207,9 +196,9 @@ class _Study:
             clusters=self.results.clusters.assign(generalizability=local),
         )
 
-    def _resample(self) -> Iterator[Progress]:
-        seeds = (derived_seed(self.lab.seed, "jaccard", i) for i in range(_JACCARD_SUBSAMPLES))
-        samples = [subsample(self.lab.reference, seed) for seed in seeds]
+    def _resample(self) -> Steps[None]:
+        seeds = (derived_seed(self.prepared.seed, "jaccard", i) for i in range(_JACCARD_SUBSAMPLES))
+        samples = [subsample(self.prepared.reference, seed) for seed in seeds]
         scores: dict[str, Floats] = {}
 
         def take(found: Clustering) -> None:
@@ -221,13 +210,17 @@ class _Study:
         jaccard = pd.DataFrame([scores[sample.key] for sample in samples]).mean().to_numpy()
         self._publish(clusters=self.results.clusters.assign(jaccard=jaccard))
 
-    def _run_controls(self) -> Iterator[Progress]:
-        lab, home, draws = self.lab, self.lab.reference.key, range(self.options.controls)
+    def _run_controls(self) -> Steps[None]:
+        prepared, home, draws = (
+            self.prepared,
+            self.prepared.reference.key,
+            range(self.options.controls),
+        )
         # Each control sample, the point whose band it joins, and the clustering it is compared to.
-        plan = [(Sample(lab.reference.rows, repeat=i + 1), home, home) for i in draws]
+        plan = [(Sample(prepared.reference.rows, repeat=i + 1), home, home) for i in draws]
         for key, point in self.moved.items():
-            larger = lab.sampler.sample(point.loose).key
-            plan += [(chance.random_twin(lab, point, "band", i), key, larger) for i in draws]
+            larger = prepared.sampler.sample(point.loose).key
+            plan += [(chance.random_twin(prepared, point, "band", i), key, larger) for i in draws]
         roles = {sample.key: (band, larger) for sample, band, larger in plan}
 
         def take(found: Clustering) -> None:
@@ -240,14 +233,10 @@ class _Study:
 
         yield from self._cluster("Random controls", [sample for sample, _, _ in plan], take)
 
-    def _judge(self) -> Iterator[Progress]:
-        draws = chance.draws_needed(len(self.moved))
-
-        def test(point: Point) -> Iterator[None]:
-            real = yield from chance.beats_chance(self.lab, point, self.options.k, draws, self.crew)
-            self.verdicts[point.sample.key] = chance.MATTERS if real else chance.UNCONFIRMED
-            self._publish_sweep()
-
+    def _judge(self) -> Steps[None]:
+        k, draws = self.options.k, chance.draws_needed(len(self.moved))
         for key, point in self.moved.items():
             if key not in self.verdicts:
-                yield from self._stage(f"Testing {point.name} against chance", draws, test(point))
+                real = yield from chance.beats_chance(self.prepared, point, k, draws, self.pool)
+                self.verdicts[key] = chance.MATTERS if real else chance.UNCONFIRMED
+                self._publish_sweep()

@@ -6,6 +6,7 @@ and Bokeh models freely.
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import suppress
@@ -17,11 +18,12 @@ import panel as pn
 from panel.io.state import set_curdoc
 
 from explorer.core.errors import InputError
-from explorer.runtime.progress import Steps, cancellable, checkpoint, finish
+from explorer.runtime.progress import Progress, Steps, cancellable, checkpoint, finish
 from explorer.runtime.workers import shared_pool, thread_pool
 
 _log = logging.getLogger(__name__)
 _PAUSE_MS = 20
+_SECONDS_BETWEEN_REPORTS = 0.4
 
 
 @cache
@@ -214,9 +216,20 @@ class Job:
         self._end(None)
 
     def _work(self, steps: Steps[Any]) -> None:
+        shown, due = None, 0.0
+
+        def report(step: object) -> None:
+            """A page hears of every new result, but of mere progress only a few times a second."""
+            nonlocal shown, due
+            checkpoint()
+            news = step.so_far if isinstance(step, Progress) else step
+            if news is not shown or time.monotonic() > due:
+                shown, due = news, time.monotonic() + _SECONDS_BETWEEN_REPORTS
+                self._send(self._on_step, step)
+
         run = cancellable(finish, self._over, self._owner.ended)
         try:
-            self._send(self._on_result, run(steps, partial(self._send, self._on_step)))
+            self._send(self._on_result, run(steps, report))
             self._owner.post(self._end, None)
         except CancelledError:
             return
@@ -224,7 +237,6 @@ class Job:
             self._owner.post(self._end, explain(error))
 
     def _send(self, receive: Callable[[Any], object] | None, item: object) -> None:
-        checkpoint()
         if receive:
             self._owner.post(lambda: self.running and receive(item))
 

@@ -13,7 +13,7 @@ import explorer
 from benchmarks.tsne import divergence, real_points
 from explorer.core.embedding.neighbours import affinities, nearest_neighbours
 from explorer.core.errors import InputError
-from explorer.core.stability.tasks import carry_on
+from explorer.runtime.progress import checkpoint
 
 
 def groups(n, seed=0):
@@ -25,7 +25,7 @@ def groups(n, seed=0):
 def test_neighbours_are_the_nearest_even_among_ties(n, levels, seed):
     rng = np.random.default_rng(seed)
     points, count = rng.integers(levels, size=(n, 2)).astype(float), int(rng.integers(1, n))
-    indices, distances = nearest_neighbours(points, count, carry_on)
+    indices, distances = nearest_neighbours(points, count, checkpoint)
     squared = cdist(points, points, "sqeuclidean") + np.diag(np.full(n, np.inf))
     assert (np.diff(indices) > 0).all()
     np.testing.assert_allclose(np.take_along_axis(squared, indices, 1), distances, atol=1e-3)
@@ -34,7 +34,7 @@ def test_neighbours_are_the_nearest_even_among_ties(n, levels, seed):
 
 def test_affinities_have_the_perplexity_asked_for():
     angles = np.linspace(0, 2 * np.pi, 200, endpoint=False)  # a ring, so every row is alike
-    graph = affinities(np.column_stack([np.cos(angles), np.sin(angles)]), 20, carry_on)
+    graph = affinities(np.column_stack([np.cos(angles), np.sin(angles)]), 20, checkpoint)
     weights = graph[[0]].data
     assert weights.sum() == pytest.approx(1, abs=0.01)
     assert np.exp(-weights @ np.log(weights)) == pytest.approx(20, rel=0.01)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
-from explorer.core.stability import agreement
+from explorer.core.stability.clustering import agreement
 
 # Chang, Tang, Zikry & Allen (arXiv:2506.04553): mean imputation, Small features.
 PUBLISHED = np.array(

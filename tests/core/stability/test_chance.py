@@ -3,8 +3,7 @@ import pandas as pd
 
 from explorer.core.stability import chance
 from explorer.core.stability.summary import findings
-from explorer.core.stability.tasks import Crew
-from tests.planted import FEATURES, lab_of, planted, study, with_faint_group
+from tests.planted import FEATURES, planted, prepare, study, with_faint_group
 
 
 def test_a_cut_that_removes_a_population_is_flagged_and_one_on_noise_is_not():
@@ -47,11 +46,11 @@ def twice_observed(seed):
 
 
 def test_a_random_twin_has_as_many_stars_as_the_cut_leaves():
-    lab = lab_of(twice_observed(0), cuts=["NOISE > 0.3 : 0, 0.6"])
-    for point in chance.sweep_points(lab):
+    prepared = prepare(twice_observed(0), cuts=["NOISE > 0.3 : 0, 0.6"])
+    for point in chance.sweep_points(prepared):
         for draw in range(10):
-            twin = chance.random_twin(lab, point, draw)
-            assert len(twin) == min(len(point.sample), len(lab.reference))
+            twin = chance.random_twin(prepared, point, draw)
+            assert len(twin) == min(len(point.sample), len(prepared.reference))
             assert set(twin.rows) <= set(point.loose)
 
 
@@ -59,9 +58,9 @@ def test_the_permutation_test_keeps_its_false_alarm_rate():
     """With 4 draws, a cut on noise should come last one time in 5: 30 ± 5 times in 150."""
     alarms = 0
     for seed in range(150):
-        lab = lab_of(twice_observed(seed), seed, cuts=["NOISE > 0 : 0.4"])
-        list(lab.fill_gaps(Crew()))
-        test = chance.beats_chance(lab, chance.sweep_points(lab)[1], 4, 4, Crew())
+        prepared = prepare(twice_observed(seed), seed, cuts=["NOISE > 0 : 0.4"])
+        list(prepared.fill_gaps())
+        test = chance.beats_chance(prepared, chance.sweep_points(prepared)[1], 4, 4)
         alarms += len(list(test)) == 4
     assert 15 <= alarms <= 45
     assert 16 / (chance.draws_needed(16) + 1) <= 0.05

@@ -2,15 +2,14 @@ import numpy as np
 import pytest
 
 from explorer.core.stability.choose_k import choose_k
-from explorer.core.stability.design import METHODS, Options
-from explorer.core.stability.study import blank_results
+from explorer.core.stability.design import METHODS
 from explorer.core.stability.summary import best_choice, k_advice
-from tests.planted import FEATURES, finish, lab_of, planted
+from explorer.runtime.progress import finish
+from tests.planted import FEATURES, planted, prepare
 
 
 def choices(table):
-    lab = lab_of(table)
-    return finish(choose_k(lab, blank_results(lab, Options()), largest_k=6)).choose_k
+    return finish(choose_k(prepare(table), largest_k=6))
 
 
 def test_one_elongated_gaussian_has_no_clusters_although_it_splits_stably():

@@ -1,41 +1,37 @@
 import numpy as np
-import pytest
 from sklearn.ensemble import RandomForestRegressor
 
 from explorer.catalogs.formats import read_table
 from explorer.core.stability.imputation import fill_with_forests
-from explorer.core.stability.tasks import Crew
-from tests.planted import FEATURES, lab_of, planted
+from explorer.runtime.progress import finish
+from tests.planted import FEATURES, planted, prepare
 
 
-def filled_lab(table, **choices):
-    lab = lab_of(table, **choices)
-    list(lab.fill_gaps(Crew()))
-    return lab
+def filled_stars(table, **choices):
+    prepared = prepare(table, **choices)
+    list(prepared.fill_gaps())
+    return prepared
 
 
 def test_nothing_is_learnt_from_stars_held_out_or_cut():
     table = planted()
     table.loc[::7, "MG_FE"] = np.nan
-    lab = filled_lab(table, cuts=["NOISE > 0.2"])
-    training = lab.reference.rows
+    prepared = filled_stars(table, cuts=["NOISE > 0.2"])
+    training = prepared.reference.rows
     table.loc[table.index.difference(training), FEATURES] += 50
-    moved = filled_lab(table, cuts=["NOISE > 0.2"])
+    moved = filled_stars(table, cuts=["NOISE > 0.2"])
     for how in ("mean", "forest"):
-        np.testing.assert_array_equal(moved.tables[how][training], lab.tables[how][training])
-        np.testing.assert_allclose(lab.tables[how][training].std(axis=0), 1)
+        np.testing.assert_array_equal(moved.tables[how][training], prepared.tables[how][training])
+        np.testing.assert_allclose(prepared.tables[how][training].std(axis=0), 1)
 
 
 def test_the_small_forests_are_as_good_as_100_trees_on_real_stars(real_data):
-    lab = lab_of(read_table(real_data / "abundances" / "meszaros2015_mrt.txt"))
-    truth = lab.values[lab.reference.rows]
+    prepared = prepare(read_table(real_data / "abundances" / "meszaros2015_mrt.txt"))
+    truth = prepared.values[prepared.reference.rows]
     masked = (np.random.default_rng(0).random(truth.shape) < 0.15) & ~np.isnan(truth)
     values = np.where(masked, np.nan, truth)
     gaps = np.isnan(values)
-    steps = fill_with_forests(values, np.arange(len(values)), 0, Crew())
-    with pytest.raises(StopIteration) as finished:
-        while True:
-            next(steps)
+    ours = finish(fill_with_forests(values, np.arange(len(values)), 0))
 
     peer = np.where(gaps, np.nanmean(values, axis=0), values)
     for column in [*np.flatnonzero(gaps.any(axis=0))] * 2:
@@ -46,5 +42,5 @@ def test_the_small_forests_are_as_good_as_100_trees_on_real_stars(real_data):
     def error(guesses):
         return np.sqrt(np.mean(((guesses - truth) / np.nanstd(truth, axis=0))[masked] ** 2))
 
-    assert error(finished.value.value) < 1.05 * error(peer)
-    assert error(finished.value.value) < 0.9 * error(np.nanmean(values, axis=0))
+    assert error(ours) < 1.05 * error(peer)
+    assert error(ours) < 0.9 * error(np.nanmean(values, axis=0))

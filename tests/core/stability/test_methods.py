@@ -5,9 +5,9 @@ from sklearn.cluster import KMeans, SpectralClustering
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 
-from explorer.core.stability import linkage as our_linkage
+from explorer.core.stability.clustering import linkage as our_linkage
+from explorer.core.stability.clustering.methods import partitions
 from explorer.core.stability.design import METHODS
-from explorer.core.stability.methods import partitions
 
 
 @pytest.mark.parametrize("method", ["ward", "complete"])

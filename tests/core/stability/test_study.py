@@ -1,5 +1,6 @@
 import pickle
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+import threading
+from concurrent.futures import CancelledError, Executor, Future
 
 import numpy as np
 import pandas as pd
@@ -15,24 +16,22 @@ from explorer.core.stability.design import METHODS, Options
 from explorer.core.stability.results import TABLES
 from explorer.core.stability.study import run_study
 from explorer.core.stability.summary import findings
-from explorer.core.stability.tasks import Crew
+from explorer.runtime.progress import cancellable, finish
 from explorer.runtime.workers import thread_pool
-from tests.planted import finish, lab_of, planted, study
+from tests.planted import planted, prepare, study
 
 CUTS = ["NOISE > 0.2 : 0, 0.5"]
 
 
-class PicklingPool(ThreadPoolExecutor):
+class PicklingPool(Executor):
     """Copies every task and result, as an executor on other machines would."""
 
     def submit(self, work, item):
-        sent = pickle.dumps((work, item))
-
-        def perform():
-            work, item = pickle.loads(sent)
-            return pickle.loads(pickle.dumps(work(item)))
-
-        return super().submit(perform)
+        work, item = pickle.loads(pickle.dumps((work, item)))
+        future = Future()
+        with thread_pool(1) as worker:
+            future.set_result(pickle.loads(pickle.dumps(worker.submit(work, item).result())))
+        return future
 
 
 def assert_same(one, other):
@@ -58,19 +57,19 @@ def test_a_single_cloud_scores_badly():
 
 
 def test_the_published_design_on_the_sample():
-    lab = lab_of(sample_abundances())
-    points = sweep_points(lab)
-    assert len(lab.pipelines) == 18
-    assert sum(pipeline.uses_tsne for pipeline in lab.pipelines) == 8
+    prepared = prepare(sample_abundances())
+    points = sweep_points(prepared)
+    assert len(prepared.pipelines) == 18
+    assert sum(pipeline.uses_tsne for pipeline in prepared.pipelines) == 8
     assert len(points) == 20
-    assert len(lab.reference) / (len(lab.reference) + len(lab.held_out)) == pytest.approx(
-        0.8, abs=0.02
-    )
+    assert len(prepared.reference) / (
+        len(prepared.reference) + len(prepared.held_out)
+    ) == pytest.approx(0.8, abs=0.02)
     counts = [len(point.sample) for point in points if point.cut.column == "SNREV"]
     assert (np.diff(counts) < 0).all()
-    assert counts[2] == len(lab.reference)
-    held_out = set(lab.stars.ids[lab.held_out.rows])
-    assert not any(held_out & set(lab.stars.ids[point.sample.rows]) for point in points)
+    assert counts[2] == len(prepared.reference)
+    held_out = set(prepared.stars.ids[prepared.held_out.rows])
+    assert not any(held_out & set(prepared.stars.ids[point.sample.rows]) for point in points)
 
 
 def test_the_sweep_reports_what_its_labels_show():
@@ -93,12 +92,10 @@ def test_a_seed_gives_the_same_results_on_any_workers():
 
     def run(pool, seed=1):
         with pool:
-            return finish(
-                run_study(lab_of(table, seed, cuts=CUTS), Options(4, controls=2), Crew(pool))
-            )
+            return finish(run_study(prepare(table, seed, cuts=CUTS), Options(4, controls=2), pool))
 
     first = run(thread_pool(1))
-    assert_same(first, run(PicklingPool(3)))
+    assert_same(first, run(PicklingPool()))
     assert not first.labels.equals(run(thread_pool(2), seed=2).labels)
 
 
@@ -112,21 +109,20 @@ def test_row_order_and_repeated_rows_change_nothing():
 
 def test_changing_k_makes_no_new_embedding_and_equals_a_fresh_run(monkeypatch):
     table = planted(150, gap=2)
-    fresh, lab = study(table, k=4, controls=2, cuts=CUTS), lab_of(table, cuts=CUTS)
-    finish(run_study(lab, Options(3, controls=2)))
+    fresh, prepared = study(table, k=4, controls=2, cuts=CUTS), prepare(table, cuts=CUTS)
+    finish(run_study(prepared, Options(3, controls=2)))
     monkeypatch.delattr(pipelines, "tsne")
-    assert_same(fresh, finish(run_study(lab, Options(4, controls=2))))
+    assert_same(fresh, finish(run_study(prepared, Options(4, controls=2))))
 
 
 def test_results_arrive_in_steps_and_a_stop_ends_the_run():
-    crew = Crew()
-    steps = run_study(lab_of(planted(), cuts=CUTS), Options(3), crew)
-    first = next(step.results for step in steps if len(step.results.labels))
+    steps = run_study(prepare(planted(), cuts=CUTS), Options(3))
+    first = next(step.so_far for step in steps if len(step.so_far.labels))
     assert first.sweep["ari"].notna().tolist() == [False, True, False]
     assert not first.complete
-    crew.stop.set()
+    stop = threading.Event()
     with pytest.raises(CancelledError):
-        next(steps)
+        cancellable(finish, stop)(steps, lambda _: stop.set())
 
 
 def test_a_cut_that_leaves_too_few_stars_is_marked_and_the_sweep_goes_on():

@@ -1,7 +1,7 @@
 """K-means with greedy k-means++ starts (Arthur & Vassilvitskii 2007).
 
-A study makes thousands of small fits. scikit-learn's spend much of their time holding the GIL,
-which would stall the dashboard; this one never takes it.
+A study makes thousands of small fits. scikit-learn's take several times as long, which choosing k
+feels in full, and hold the GIL for much of it; this one never takes it.
 """
 
 import numpy as np

@@ -1,24 +1,25 @@
 """A table made ready for clustering, which remembers the work that does not depend on k."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.errors import InputError
 from explorer.core.stability import imputation
+from explorer.core.stability.clustering.methods import partitions
 from explorer.core.stability.consensus import consensus
 from explorer.core.stability.design import Options, Stars
-from explorer.core.stability.pipelines import (
-    PUBLISHED_COUNT,
-    Pipeline,
-    distinct_pipelines,
-    run_pipeline,
-)
+from explorer.core.stability.pipelines import PUBLISHED_COUNT, Pipeline, distinct_pipelines, project
+from explorer.core.stability.results import Results
 from explorer.core.stability.samples import Sample, Sampler, derived_seed
-from explorer.core.stability.tasks import Crew, Task
+from explorer.runtime.cache import Cache
+from explorer.runtime.progress import Progress, Steps
+from explorer.runtime.workers import run_task, run_tasks
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Clustering:
     runs: Ints
 
 
-class Lab:
+class PreparedStars:
     """Keep one while the table, its design and the seed stay the same: it reuses its embeddings."""
 
     def __init__(self, stars: Stars, seed: int = 0) -> None:
@@ -50,7 +51,7 @@ class Lab:
         self.pipelines = distinct_pipelines(feature_sets, has_gaps)
         self._describe()
         self.tables: dict[str, Floats] = {}
-        self.embeddings: dict[tuple[str, Pipeline], Floats] = {}
+        self._embeddings = Cache()
 
     def require_stars(self, options: Options) -> None:
         if len(self.reference) < options.fewest_stars:
@@ -59,60 +60,64 @@ class Lab:
                 f"and k = {options.k} needs at least {options.fewest_stars:,}."
             )
 
-    @property
-    def forests_to_fit(self) -> int:
-        if self.tables or all(pipeline.imputation == "mean" for pipeline in self.pipelines):
-            return 0
-        return imputation.ROUNDS * int(np.isnan(self.values).any(axis=0).sum())
+    def blank_results(self, options: Options) -> Results:
+        stars, notes = self.stars, tuple(self.notes)
+        return Results(stars.design, options, self.seed, stars.source, stars.simulated, notes)
 
-    def fill_gaps(self, crew: Crew) -> Iterator[None]:
-        """Impute and standardise every row, once. Yields after each forest."""
+    def fill_gaps(self, pool: Executor | None = None) -> Steps[None]:
+        """Impute and standardise every row, once."""
         if self.tables:
             return
         training = self.reference.rows
         filled = {"mean": imputation.fill_with_means(self.values, training)}
-        if self.forests_to_fit:
+        if any(pipeline.imputation == "forest" for pipeline in self.pipelines):
             seed = derived_seed(self.seed, "imputation")
             filled["forest"] = yield from imputation.fill_with_forests(
-                self.values, training, seed, crew
+                self.values, training, seed, pool
             )
         self.tables = {how: imputation.standardise(rows, training) for how, rows in filled.items()}
 
     def points(self, sample: Sample, pipeline: Pipeline) -> Floats:
         return self.tables[pipeline.imputation][sample.rows].take(pipeline.columns, axis=1)
 
+    def projection(self, sample: Sample, pipeline: Pipeline) -> Callable[[], Floats]:
+        """A task that gives the pipeline's view of the sample."""
+        seed = self._seed_of(sample, pipeline)
+        task = partial(project, self.points(sample, pipeline), pipeline.view, seed)
+        return (
+            partial(self._embeddings.get, (sample.key, pipeline), task)
+            if pipeline.uses_tsne
+            else task
+        )
+
     def cluster(
-        self, samples: Iterable[Sample], options: Options, crew: Crew
-    ) -> Iterator[Clustering | None]:
-        """Yield once for each pipeline run: None, or the consensus if it was a sample's last."""
+        self,
+        stage: str,
+        samples: Iterable[Sample],
+        options: Options,
+        take: Callable[[Clustering], object],
+        pool: Executor | None,
+    ) -> Steps[None]:
+        """Run every pipeline on each distinct sample, and hand its consensus to `take`."""
         distinct = {sample.key: sample for sample in samples}
         slowest_first = sorted(self.pipelines, key=lambda pipeline: not pipeline.uses_tsne)
         tasks = (
-            self._task(sample, pipeline, options)
-            for sample in distinct.values()
-            for pipeline in slowest_first
+            ((key, p), partial(_labels, self.projection(s, p), options, self._seed_of(s, p)))
+            for key, s in distinct.items()
+            for p in slowest_first
         )
-        done: dict[str, dict[Pipeline, Ints]] = defaultdict(dict)
-        for (key, pipeline), (labels, embedding) in crew.run(tasks):
-            if embedding is not None:
-                self.embeddings[key, pipeline] = embedding
-            done[key][pipeline] = labels
-            if len(done[key]) < len(self.pipelines):
-                yield None
-                continue
-            finished = done.pop(key)
-            runs = np.array([finished[pipeline] for pipeline in self.pipelines])
-            agreed = crew.call(consensus, runs, options.k)
-            yield Clustering(distinct[key], agreed.labels, agreed.positions, runs)
+        found: dict[str, dict[Pipeline, Ints]] = defaultdict(dict)
+        for done, ((key, pipeline), labels) in enumerate(run_tasks(tasks, pool), 1):
+            found[key][pipeline] = labels
+            if len(found[key]) == len(self.pipelines):
+                finished = found.pop(key)
+                runs = np.array([finished[pipeline] for pipeline in self.pipelines])
+                agreed = run_task(partial(consensus, runs, options.k), pool)
+                take(Clustering(distinct[key], agreed.labels, agreed.positions, runs))
+            yield Progress(stage, done / (len(distinct) * len(self.pipelines)))
 
-    def _task(self, sample: Sample, pipeline: Pipeline, options: Options) -> Task:
-        key = sample.key, pipeline
-        if key in self.embeddings:
-            points, view = self.embeddings[key], "raw"
-        else:
-            points, view = self.points(sample, pipeline), pipeline.view
-        seed = derived_seed(self.seed, sample.key, str(pipeline))
-        return Task(key, run_pipeline, (points, view, options.method, options.k, seed))
+    def _seed_of(self, sample: Sample, pipeline: Pipeline) -> int:
+        return derived_seed(self.seed, sample.key, str(pipeline))
 
     def _choose_rows(self) -> None:
         self.values = np.column_stack([self.stars.columns[name] for name in self.features])
@@ -163,3 +168,7 @@ class Lab:
                 f"{len(self.pipelines)} pipelines run, not {PUBLISHED_COUNT}: on these columns "
                 "the others would repeat them."
             )
+
+
+def _labels(projection: Callable[[], Floats], options: Options, seed: int) -> Ints:
+    return partitions(projection().astype(np.float64), options.method, [options.k], seed)[0]

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.compiled import inner_kernel, kernel
-from explorer.core.stability.tasks import Checkpoint, carry_on
+from explorer.runtime.progress import checkpoint
 
 _WARD_D, _WARD_D2, _COMPLETE = range(3)
 _CRITERIA = {"ward.D": _WARD_D, "ward.D2": _WARD_D2, "complete": _COMPLETE}
@@ -58,7 +58,6 @@ def agglomerate(
     points: Floats,
     criterion: Literal["ward.D", "ward.D2", "complete"],
     weights: Floats | None = None,
-    checkpoint: Checkpoint = carry_on,
 ) -> Tree:
     """The tree of `points`, each standing for `weights` identical ones."""
     n, axes = points.shape

@@ -9,22 +9,20 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.embedding.neighbours import nearest_neighbours, neighbour_graph
-from explorer.core.stability.kmeans import kmeans
-from explorer.core.stability.linkage import agglomerate
-from explorer.core.stability.tasks import Checkpoint, carry_on
+from explorer.core.stability.clustering.kmeans import kmeans
+from explorer.core.stability.clustering.linkage import agglomerate
+from explorer.runtime.progress import checkpoint
 
 SPECTRAL_NEIGHBOURS = 60
 
 
-def partitions(
-    points: Floats, method: str, ks: Sequence[int], seed: int, checkpoint: Checkpoint = carry_on
-) -> Ints:
+def partitions(points: Floats, method: str, ks: Sequence[int], seed: int) -> Ints:
     """One row of labels for each k. A tree or a spectrum is made once and serves every k."""
     if method in ("ward", "complete"):
-        tree = agglomerate(points, "ward.D2" if method == "ward" else "complete", None, checkpoint)
+        tree = agglomerate(points, "ward.D2" if method == "ward" else "complete")
         return np.array([tree.cut(k) for k in ks])
     if method == "spectral":
-        points = _spectrum(points, max(ks), seed, checkpoint)
+        points = _spectrum(points, max(ks), seed)
     rows = []
     for k in ks:
         checkpoint()
@@ -32,7 +30,7 @@ def partitions(
     return np.array(rows)
 
 
-def _spectrum(points: Floats, count: int, seed: int, checkpoint: Checkpoint) -> Floats:
+def _spectrum(points: Floats, count: int, seed: int) -> Floats:
     """The slowest modes of a random walk on the neighbour graph (Shi & Malik 2000)."""
     n = len(points)
     indices, distances = nearest_neighbours(points, min(SPECTRAL_NEIGHBOURS, n // 5), checkpoint)

@@ -1,0 +1,1 @@
+"""Dividing points into clusters, and comparing two divisions. It knows nothing of stars."""

@@ -21,7 +21,7 @@ from scipy.special import bdtr
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.stability.clustering.agreement import ari
-from explorer.core.stability.clustering.methods import partitions
+from explorer.core.stability.clustering.kmeans import kmeans
 from explorer.core.stability.design import Cut
 from explorer.core.stability.pipelines import project
 from explorer.core.stability.prepared import PreparedStars
@@ -107,9 +107,7 @@ def beats_chance(
 
 def _quick_runs(views: Sequence[tuple[Floats, str]], k: int, seed: int) -> Ints:
     seen = (project(points, view, seed) for points, view in views)
-    return np.array(
-        [partitions(points, "kmeans", [k], seed + i)[0] for i, points in enumerate(seen)]
-    )
+    return np.array([kmeans(points, k, seed + i) for i, points in enumerate(seen)])
 
 
 def _agreement(before: Ints, after: Ints) -> float:

@@ -5,8 +5,6 @@ the Euclidean distances between the rows of C. C itself is never formed: with Z 
 of m runs, C = ZZᵀ / m, and stars with the same labels in every run are one weighted point.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -15,14 +13,6 @@ from scipy.sparse import csr_array
 from explorer.core.arrays import Floats, Ints
 from explorer.core.errors import InputError
 from explorer.core.stability.clustering.linkage import agglomerate
-
-
-@dataclass(frozen=True)
-class Consensus:
-    """Each star's cluster, and its place in the order that makes C block-diagonal."""
-
-    labels: Ints
-    positions: Ints
 
 
 def consensus_labels(runs: ArrayLike, k: int) -> Ints:
@@ -53,10 +43,11 @@ def consensus_labels(runs: ArrayLike, k: int) -> Ints:
         raise InputError("The runs must be a table of labels, one row for each run, with no gaps.")
     if not 1 <= k <= table.shape[1]:
         raise InputError(f"k must lie between 1 and the number of stars, {table.shape[1]}.")
-    return consensus(table, k).labels
+    return consensus(table, k)[0]
 
 
-def consensus(runs: Ints, k: int) -> Consensus:
+def consensus(runs: Ints, k: int) -> tuple[Ints, Ints]:
+    """Each star's cluster, and its place in the order that makes C block-diagonal."""
     codes = np.array([pd.factorize(run)[0] for run in runs])
     kinds = np.zeros(codes.shape[1], np.int64)
     for run in codes:
@@ -66,10 +57,7 @@ def consensus(runs: Ints, k: int) -> Consensus:
     points = _row_coordinates(_one_hot(codes[:, examples]), weights)
     tree = agglomerate(points, "ward.D", weights)
     places = np.argsort(tree.order)[kinds]
-    return Consensus(
-        labels=pd.factorize(tree.cut(k)[kinds])[0] + 1,
-        positions=np.argsort(np.argsort(places, kind="stable")),
-    )
+    return pd.factorize(tree.cut(k)[kinds])[0] + 1, np.argsort(np.argsort(places, kind="stable"))
 
 
 def local_stability(runs: Ints, labels: Ints) -> Floats:

@@ -84,11 +84,9 @@ class PreparedStars:
         """A task that gives the pipeline's view of the sample."""
         seed = self._seed_of(sample, pipeline)
         task = partial(project, self.points(sample, pipeline), pipeline.view, seed)
-        return (
-            partial(self._embeddings.get, (sample.key, pipeline), task)
-            if pipeline.uses_tsne
-            else task
-        )
+        if not pipeline.uses_tsne:
+            return task
+        return partial(self._embeddings.get, (sample.key, pipeline), task)
 
     def cluster(
         self,
@@ -113,7 +111,7 @@ class PreparedStars:
                 finished = found.pop(key)
                 runs = np.array([finished[pipeline] for pipeline in self.pipelines])
                 agreed = run_task(partial(consensus, runs, options.k), pool)
-                take(Clustering(distinct[key], agreed.labels, agreed.positions, runs))
+                take(Clustering(distinct[key], *agreed, runs))
             yield Progress(stage, done / (len(distinct) * len(self.pipelines)))
 
     def _seed_of(self, sample: Sample, pipeline: Pipeline) -> int:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from explorer.core.stability.design import Design, Options
@@ -101,14 +100,8 @@ class Results:
         """Each cluster's median of each feature, as measured and in standard deviations."""
         medians = self.abundances.groupby(self.labels["cluster"].to_numpy()).median()
         offsets = (medians - self.abundances.median()) / self.abundances.std()
-        return pd.DataFrame(
-            {
-                "cluster": np.repeat(medians.index, medians.shape[1]),
-                "feature": np.tile(medians.columns, len(medians)),
-                "median": medians.to_numpy().ravel(),
-                "offset": offsets.to_numpy().ravel(),
-            }
-        )
+        rows = pd.DataFrame({"median": medians.stack(), "offset": offsets.stack()})
+        return rows.rename_axis(["cluster", "feature"]).reset_index()
 
     def moves(self, cut: str) -> pd.DataFrame:
         """The stars that changed cluster at one point of the sweep."""

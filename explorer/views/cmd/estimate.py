@@ -53,6 +53,8 @@ class EstimatePanel(Viewer):
         if asked != self._asked:
             self._asked, self._source, self._isochrone = asked, None, {}
             self._readings.drop()
+            if self._job:
+                self._job.cancel()
             self._table.say()
             self._mark.say()
             self._about.say("Preparing the model…")
@@ -60,21 +62,17 @@ class EstimatePanel(Viewer):
         self._estimate()
 
     def _find_source(self, asked: tuple[Any, ...]) -> None:
-        if asked is not self._asked:
-            return
-        if self._job:
-            self._job.cancel()
+        if asked is self._asked:
+            steps = _source(asked[0], asked[1:])
+            self._job = Job(self._state.visit, steps, None, self._ended, self._found)
 
-        def found(source: "Source") -> None:
-            if asked is self._asked:
-                self._source = source
-                self._estimate()
+    def _found(self, source: "Source") -> None:
+        self._source = source
+        self._estimate()
 
-        def ended(failure: str | None) -> None:
-            if failure and asked is self._asked:
-                self._about.say(failure)
-
-        self._job = Job(self._state.visit, _source(asked[0], asked[1:]), None, ended, found)
+    def _ended(self, failure: str | None) -> None:
+        if failure:
+            self._about.say(failure)
 
     def _estimate(self) -> None:
         if self._source and self._cmd is not None:

@@ -37,13 +37,13 @@ class FetchControls:
     def _fetch(self) -> None:
         from explorer.catalogs.archives.fetching import fetch  # Pooch loads only if it is needed
 
-        if self._job:
+        if self._job and self._job.running:
             return
         survey = SURVEYS[self._survey.value]
         self._show_running(True)
         self._message.say("Connecting…")
         self._job = Job(
-            self._visit, fetch(survey), self._advance, lambda failure: self._end(survey, failure)
+            self._visit, fetch(survey), self._advance, self._end, lambda _: self._fetched(survey)
         )
 
     def _advance(self, progress: Progress) -> None:
@@ -51,20 +51,13 @@ class FetchControls:
         self._message.say(progress.stage)
 
     def _stop(self) -> None:
-        job, self._job = self._job, None
-        if job:
-            job.cancel()
-
-    def _end(self, survey: Survey, failure: str | None) -> None:
-        was_cancelled, self._job = self._job is None, None
-        self._show_running(False)
-        if failure:
-            self._message.error(failure)
-        elif was_cancelled:
+        if self._job and self._job.running:
+            self._job.cancel()
             self._message.say("Stopped. Finished files are kept.")
-        else:
-            self._message.say()
-            self._fetched(survey)
+
+    def _end(self, failure: str | None) -> None:
+        self._show_running(False)
+        self._message.say(failure or "", kind="error")
 
     def _show_running(self, running: bool) -> None:
         self._bar.param.update(value=0, visible=running)

@@ -52,14 +52,14 @@ def test_stars_that_no_run_separates_stay_together():
 
 def test_local_stability_and_heat_map_match_the_dense_matrix():
     runs, _ = noisy_runs(60)
-    found, matrix = consensus(runs, 4), dense(runs)
-    fellows = (found.labels[:, None] == found.labels) & ~np.eye(60, dtype=bool)
+    (labels, positions), matrix = consensus(runs, 4), dense(runs)
+    fellows = (labels[:, None] == labels) & ~np.eye(60, dtype=bool)
     expected = (matrix * fellows).sum(axis=1) / fellows.sum(axis=1)
-    np.testing.assert_allclose(local_stability(runs, found.labels), expected)
-    order = np.argsort(found.positions)
-    assert np.count_nonzero(np.diff(found.labels[order])) == 3
+    np.testing.assert_allclose(local_stability(runs, labels), expected)
+    order = np.argsort(positions)
+    assert np.count_nonzero(np.diff(labels[order])) == 3
     blocks = matrix[np.ix_(order, order)].reshape(20, 3, 20, 3).mean(axis=(1, 3))
-    np.testing.assert_allclose(consensus_image(runs, found.positions, 20), blocks)
+    np.testing.assert_allclose(consensus_image(runs, positions, 20), blocks)
 
 
 def test_memory_stays_far_below_a_star_by_star_matrix():

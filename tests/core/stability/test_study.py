@@ -180,3 +180,14 @@ def test_real_tables_run_to_the_end(real_data, name, n_pipelines, swept):
     assert (results.sweep["ari"].notna() == (results.sweep["reason"] == "")).all()
     assert results.sweep["ari"].min() > 0.1
     assert results.generalizability["ari"].min() > 0.1
+
+
+def test_profiles_are_each_clusters_medians_and_keep_a_feature_that_it_lacks():
+    table = planted(120, gap=10)
+    table.loc[table["GC_NAME"] == "group 0", "SI_FE"] = np.nan
+    results = study(table, features=["MG_FE", "FE_H", "SI_FE"])
+    profiles = results.profiles()
+    assert profiles["cluster"].tolist() == [1, 1, 1, 2, 2, 2, 3, 3, 3]
+    assert profiles["feature"].tolist() == ["MG_FE", "FE_H", "SI_FE"] * 3
+    assert profiles["median"][6] == pytest.approx(10, abs=0.5)  # clusters are in order of MG_FE
+    assert profiles["offset"].isna().sum() == 1

@@ -1,7 +1,9 @@
-// What makes up for Panel and Bokeh in the page. Each block has a test in test_workarounds.py.
+// What makes up for Panel and Bokeh in the page. Each block has a test, in
+// tests/browser/test_workarounds.py, that fails once it can go.
 
 // Panel 1.9 copies each property into React and, a moment after drawing, copies it back. A change
-// from the server in that moment is undone, or never seen if the widget is new.
+// from the server in that moment is undone, or never seen if the widget is new. The code is
+// generated inside a private method, for widgets that come compiled, so no hook can reach it.
 {
   const component = Bokeh.Panel.ReactComponent.prototype
   const stock = component._render_code

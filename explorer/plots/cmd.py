@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import holoviews as hv
-import numpy as np
 import pandas as pd
+from bokeh.palettes import to_rgba_array
 
 from explorer.core.arrays import Floats
 from explorer.core.data.cmd import CMD
@@ -45,8 +45,7 @@ def frame_figure(frame: layers.Frame, isochrone: tuple[Floats, Floats] | None = 
     window, axes = frame.picture.window, frame.cmd.axes
     frame = replace(frame, picture=rasterize(frame.stars, window, _MOST_POINTS))
     (blue, red), (bright, faint) = window.color, window.mag
-    palette = layers.density_palette(dark=False)
-    rgba = np.array([list(bytes.fromhex(shade[1:])) for shade in palette], dtype=np.uint8)
+    rgba = to_rgba_array(layers.density_palette(dark=False))
     members, contaminants = layers.lone_stars(frame)
     size = layers.star_size(frame)
     parts = [

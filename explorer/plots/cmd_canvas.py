@@ -3,24 +3,8 @@
 from typing import Any
 
 import numpy as np
+from bokeh import models
 from bokeh.core.property.validation import without_property_validation
-from bokeh.models import (
-    Arrow,
-    ColumnDataSource,
-    CustomJSHover,
-    HoverTool,
-    Image,
-    LassoSelectTool,
-    Line,
-    LinearColorMapper,
-    NormalHead,
-    Quad,
-    Range1d,
-    Scatter,
-    Segment,
-    Text,
-    WheelZoomTool,
-)
 from bokeh.plotting import figure
 
 from explorer.core.arrays import Floats
@@ -44,30 +28,38 @@ _COLUMNS = {
     "arrow": (*_ENDS, "text"),
 }
 _ERROR_TEXT = "return Number.isNaN(value) ? 'not known yet' : `± ${value.toPrecision(2)} mag`"
+_NAME = "return special_vars.name == 'members' ? members.data.name?.[value] ?? '…' : 'contaminant'"
+_STAR_TIPS = [("Star", "$index{custom}"), ("Colour", "@x{0.000}"), ("Magnitude", "@y{0.000}")]
+_SPLIT_TIPS = [
+    ("Level", "@level"),
+    ("Median", "@median{0.0000} mag"),
+    ("Stars", "@n_stars{0,0}"),
+    ("Sampling error", "@error{custom}"),
+]
 
 
 class CmdCanvas:
     def __init__(self, name: str) -> None:
         """`name` lets scripts find the figure, and its sources as `name.layer`."""
         self._sources = {
-            layer: ColumnDataSource(_empty(layer), name=f"{name}.{layer}") for layer in _COLUMNS
+            layer: models.ColumnDataSource(_empty(layer), name=f"{name}.{layer}")
+            for layer in _COLUMNS
         }
         self._sent: dict[str, layers.Columns] = {}
-        self._shading = LinearColorMapper(layers.density_palette(False), low=-0.5)
+        self._shading = models.LinearColorMapper(layers.density_palette(False), low=-0.5)
         self._shading.high = 2 * SHADES + 0.5
-        wheel = WheelZoomTool()
+        wheel = models.WheelZoomTool()
         self.figure = figure(
             name=name,
             sizing_mode="stretch_both",
-            x_range=Range1d(),
-            y_range=Range1d(),
-            tools=["pan", wheel, "box_zoom", LassoSelectTool(continuous=False), "reset"],
+            x_range=models.Range1d(),
+            y_range=models.Range1d(),
+            tools=["pan", wheel, "box_zoom", models.LassoSelectTool(continuous=False), "reset"],
             active_scroll=wheel,
             toolbar_location="right",
             min_border_left=60,
             lod_threshold=None,
             lod_timeout=ZOOM_PAUSE_MS,
-            output_backend="canvas",
         )
         self.figure.toolbar.logo = None
         self.figure.grid.visible = False
@@ -78,56 +70,43 @@ class CmdCanvas:
 
         def add(layer: str, glyph: Any) -> Any:
             # The plotting methods would also build glyphs for selected and muted marks.
-            return plot.add_glyph(
-                source[layer],
-                glyph,
-                selection_glyph=None,
-                nonselection_glyph=None,
-                muted_glyph=None,
-            )
+            unused = dict.fromkeys(("selection_glyph", "nonselection_glyph", "muted_glyph"))
+            return plot.add_glyph(source[layer], glyph, name=layer, **unused)
 
-        levels = LinearColorMapper(LEVELS, low=0.5, high=len(LEVELS) + 0.5)
+        levels = models.LinearColorMapper(LEVELS, low=0.5, high=len(LEVELS) + 0.5)
         by_level = {"field": "level", "transform": levels}
-        add("density", Image(color_mapper=self._shading))
-        cell = add("cell", Quad(fill_color=ORANGE, fill_alpha=0.18, line_color=None))
-        self._members = add("members", Scatter(line_color=None, fill_alpha=0.8))
+        add("density", models.Image(color_mapper=self._shading))
+        cell = add("cell", models.Quad(fill_color=ORANGE, fill_alpha=0.18, line_color=None))
+        self._members = add("members", models.Scatter(line_color=None, fill_alpha=0.8))
         self._contaminants = add(
-            "contaminants", Scatter(marker="x", line_color=CONTAMINANT, line_alpha=0.65)
+            "contaminants", models.Scatter(marker="x", line_color=CONTAMINANT, line_alpha=0.65)
         )
         for color, width in (("#000000a0", 4), (ISOCHRONE, 2.2)):
-            add("isochrone", Line(line_color=color, line_width=width))
-        add("ghosts", Segment(line_color=GREY, line_dash=[4, 3], line_width=1.4))
-        splits = add("splits", Segment(line_color=by_level, line_width="width", line_alpha="alpha"))
-        add("labels", Scatter(size=21, fill_color=by_level, line_color=None))
+            add("isochrone", models.Line(line_color=color, line_width=width))
+        add("ghosts", models.Segment(line_color=GREY, line_dash=[4, 3], line_width=1.4))
+        splits = add(
+            "splits", models.Segment(line_color=by_level, line_width="width", line_alpha="alpha")
+        )
+        add("labels", models.Scatter(size=21, fill_color=by_level, line_color=None))
         centred = {"text_align": "center", "text_font_size": "1em", "text_font_style": "bold"}
-        add("labels", Text(text_color="white", text_baseline="middle", **centred))
-        add("arrow", Text(x="x0", y="y0", y_offset=-6, text_color=GREY, **centred))
-        head = NormalHead(size=9, fill_color=GREY, line_color=GREY)
+        add("labels", models.Text(text_color="white", text_baseline="middle", **centred))
+        add("arrow", models.Text(x="x0", y="y0", y_offset=-6, text_color=GREY, **centred))
+        head = models.NormalHead(size=9, fill_color=GREY, line_color=GREY)
         ends = dict(zip(("x_start", "y_start", "x_end", "y_end"), _ENDS, strict=True))
         plot.add_layout(
-            Arrow(source=source["arrow"], end=head, line_color=GREY, line_width=2, **ends)
+            models.Arrow(source=source["arrow"], end=head, line_color=GREY, line_width=2, **ends)
         )
         # The lasso reports its outline; pointing it at the stars would only dim them.
-        plot.select_one(LassoSelectTool).renderers = [cell]
-        split_tips = [
-            ("Level", "@level"),
-            ("Median", "@median{0.0000} mag"),
-            ("Stars", "@n_stars{0,0}"),
-            ("Sampling error", "@error{custom}"),
-        ]
-        error_text = {"@error": CustomJSHover(code=_ERROR_TEXT)}
-        star_tips = [("Colour", "@x{0.000}"), ("Magnitude", "@y{0.000}")]
-        on_line = {"line_policy": "interp", "attachment": "right", "formatters": error_text}
-        plot.add_tools(
-            HoverTool(renderers=[splits], tooltips=split_tips, visible=False, limit=2, **on_line),
-            HoverTool(
-                renderers=[self._members, self._contaminants],
-                tooltips=star_tips,
-                visible=False,
-                limit=1,
-                attachment="left",
-            ),
-        )
+        plot.select_one(models.LassoSelectTool).renderers = [cell]
+        error_text = {"@error": models.CustomJSHover(code=_ERROR_TEXT)}
+        name = {"$index": models.CustomJSHover(code=_NAME, args={"members": source["members"]})}
+        for renderers, tips, formatters, side, limit in (
+            ([splits], _SPLIT_TIPS, error_text, "right", 2),
+            ([self._members, self._contaminants], _STAR_TIPS, name, "left", 1),
+        ):
+            hover = models.HoverTool(renderers=renderers, tooltips=tips, formatters=formatters)
+            hover.update(visible=False, line_policy="interp", attachment=side, limit=limit)
+            plot.add_tools(hover)
 
     def frame_axes(self, axes: Axes, window: Window) -> None:
         """Start on another CMD. Nothing else moves the axes."""
@@ -146,6 +125,10 @@ class CmdCanvas:
 
     def draw_isochrone(self, track: tuple[Floats, Floats] | None) -> None:
         self._send(isochrone=dict(zip("xy", track, strict=True)) if track else _empty("isochrone"))
+
+    def name_stars(self, names: list[str]) -> None:
+        """Of the members that are drawn one by one, until they move."""
+        self._sources["members"].data["name"] = names
 
     def draw(self, frame: layers.Frame, errors: Floats, cell: Floats | None) -> None:
         """`errors` are the splits' sampling errors, and `cell` the limits of a cell to tint."""

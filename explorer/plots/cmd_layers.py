@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from bokeh.palettes import interp_palette
 
 from explorer.core.data.bands import Axes
 from explorer.core.data.cmd import CMD
@@ -35,6 +36,10 @@ class Frame:
     @property
     def cmd(self) -> CMD:
         return self.perturber.cmd
+
+    def lone_names(self) -> list[str]:
+        """Of the members that are drawn one by one. This may first have to load their rows."""
+        return self.cmd.names_of(self.picture.lone[self.picture.lone < self.stars.n_members])
 
 
 def make_frame(
@@ -137,12 +142,5 @@ def star_color(dark: bool) -> str:
 def density_palette(dark: bool) -> tuple[str, ...]:
     """One colour for each value of a `Picture`'s image."""
     members = (star_color(dark) + "b0", "#f4f7fbff" if dark else "#141c28ff")
-    ramps = _ramp(*members), _ramp(CONTAMINANT + "78", CONTAMINANT + "e0")
-    return ("#00000000", *ramps[0], *ramps[1])
-
-
-def _ramp(first: str, last: str) -> list[str]:
-    start, stop = (list(bytes.fromhex(end[1:])) for end in (first, last))
-    return [
-        "#" + step.tobytes().hex() for step in np.linspace(start, stop, SHADES).astype(np.uint8)
-    ]
+    others = (CONTAMINANT + "78", CONTAMINANT + "e0")
+    return ("#00000000", *interp_palette(members, SHADES), *interp_palette(others, SHADES))

@@ -14,40 +14,25 @@ import explorer.plots.style  # noqa: F401
 # Second, because the first backend to be imported is the one that bare `.opts()` calls go to.
 import holoviews.plotting.mpl
 
-FORMATS = ("png", "svg", "pdf")
-
 _RENAMED = {
     "line_width": "linewidth",
     "line_dash": "linestyle",
-    "line_alpha": "alpha",
-    "fill_alpha": "alpha",
     "fill_color": "color",
     "text_color": "color",
-    "text_align": "horizontalalignment",
     "text_baseline": "verticalalignment",
 }
-_VALUES = {
-    "middle": "center",
-    "dotdash": "dashdot",
-    "circle": "o",
-    "square": "s",
-    "diamond": "D",
-    "triangle": "^",
-    "inverted_triangle": "v",
-    "cross": "+",
-    "star": "*",
-}
+_MARKERS = {"circle": "o", "square": "s", "triangle": "^"}
 _SHARED_PLOT_OPTIONS = (
     "title", "xlabel", "ylabel", "clabel", "xlim", "ylim", "clim", "logx", "logy", "xticks",
-    "yticks", "xrotation", "xaxis", "yaxis", "invert_xaxis", "invert_yaxis", "invert_axes",
-    "colorbar", "show_grid", "show_legend", "legend_position", "padding", "multi_level",
+    "yticks", "xrotation", "xaxis", "yaxis", "invert_yaxis", "colorbar", "show_grid",
+    "show_legend", "legend_position", "padding",
 )  # fmt: skip
 _POINTS_PER_PIXEL = 0.6
 _PRINT: Any = {"font.size": 10, "pdf.fonttype": 42, "svg.fonttype": "none", "grid.alpha": 0.3}
 
 
 def figure_bytes(figure: Any, file_format: str, title: str = "") -> bytes:
-    """The figure in one of `FORMATS`: 300 dpi for PNG, editable text in SVG and PDF."""
+    """`file_format` is "png", at 300 dpi, or "svg" or "pdf", with editable text."""
     for part in figure.traverse():
         part.opts(backend="matplotlib", **_matplotlib_options(part))
     with mpl.rc_context(_PRINT):
@@ -63,7 +48,7 @@ def figure_bytes(figure: Any, file_format: str, title: str = "") -> bytes:
 
 
 def _matplotlib_options(part: Any) -> dict[str, Any]:
-    if isinstance(part, hv.Layout | hv.NdLayout):
+    if isinstance(part, hv.Layout):
         title = hv.Store.lookup_options("bokeh", part, "plot").kwargs.get("title", "")
         spacing = {"hspace": 0.35, "vspace": 0.35, "sublabel_format": "", "shared_axes": False}
         return {"title": title, **spacing}
@@ -79,17 +64,17 @@ def _matplotlib_options(part: Any) -> dict[str, Any]:
         elif name == "line_color":
             options["edgecolors" if isinstance(part, hv.Points | hv.Scatter) else "color"] = value
         else:
-            known = isinstance(value, str) and value in _VALUES
-            options[_RENAMED.get(name, name)] = _VALUES[value] if known else value
+            is_marker = name == "marker" and isinstance(value, str)
+            options[_RENAMED.get(name, name)] = _MARKERS.get(value, value) if is_marker else value
     if isinstance(part, hv.Rectangles) and style.get("fill_color", "") is None:
         options |= {"facecolor": "none", "edgecolor": style["line_color"]}
         del options["color"]
     if isinstance(part, hv.Points | hv.Scatter):
         if options.get("color", "") is None:  # an open marker
             options |= {"color": "none"}
-        is_stroke = options.get("marker") in ("x", "+")
+        is_stroke = options.get("marker") == "x"
         options["edgecolors"] = None if is_stroke else options.get("edgecolors") or "none"
-    if isinstance(part, hv.Area | hv.Spread) and "color" in options:
+    if isinstance(part, hv.Area) and "color" in options:
         options["facecolor"] = options.pop("color")
     groups = hv.Store.options(backend="matplotlib")[type(part).__name__].groups.values()
     allowed = {name for group in groups for name in group.allowed_keywords}

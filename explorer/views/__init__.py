@@ -1,1 +1,1 @@
-"""The dashboard: one Viewer per tab, and one state object per browser."""
+"""The dashboard: one view per tab, and one state object per page."""

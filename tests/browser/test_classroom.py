@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from explorer.storage.lessons import read_lessons
 from tests.browser.harness import (
     choose,
+    click,
     eventually,
     layer,
     press,
@@ -12,32 +13,15 @@ from tests.browser.harness import (
 )
 
 
-def test_a_lesson_waits_for_a_prediction_and_then_for_the_slider(visit, server):
-    page = visit(server, "contamination=20")
-    page.get_by_role("button", name="Lessons").click()
-    layer(page, "cmd.splits", "data.level.length == 1 && data.n_stars[0] == 100000")
-    page.get_by_role("button", name="Next").click()
-    page.get_by_role("button", name="The red half's is higher").click()
-    expect(page.get_by_text("Move Depth to 2.")).to_be_visible()
-    expect(page.get_by_text("The answer:")).to_have_count(0)
-    press(page, "Depth", "ArrowRight")
-    expect(page.get_by_text("The answer: The blue half's is higher.")).to_be_visible()
-
-    for number, lesson in list(enumerate(read_lessons(), 1))[1:]:
-        choose(page, "Lesson", f"{number}. {lesson.title}")
-        for position, step in enumerate(lesson.steps):
-            if position:
-                page.get_by_role("button", name="Next").click()
-            expect(page.get_by_text(step.text)).to_be_visible()
-            if step.then:
-                page.get_by_role("button", name=step.answer, exact=True).click()
-                page.get_by_role("button", name="Do it for me").click()
-                expect(page.get_by_text("As you predicted.")).to_be_visible()
-    expect(page.get_by_text("In this lesson: ")).to_have_count(0)
+def test_a_lecture(visit, server):
+    page = visit(server, "contamination=20", size=(820, 1180))
+    it_fits_a_tablet_and_then_a_projector(page)
+    a_lesson_waits_for_a_prediction_and_then_for_the_slider(page)
+    click(page, "Close")
+    expect(page.get_by_role("heading", name="Lessons")).to_have_count(0)
 
 
-def test_themes_projector_mode_and_a_tablet(visit, server):
-    page = visit(server, size=(820, 1180))
+def it_fits_a_tablet_and_then_a_projector(page):
     title = page.get_by_role("heading", name="NGC 104 (simulated)")
     expect(title).to_be_visible()
     expect(page.get_by_text("without this cluster")).to_be_attached()  # the page has filled
@@ -60,6 +44,29 @@ def test_themes_projector_mode_and_a_tablet(visit, server):
     def the_title_grows():
         assert (box := title.bounding_box())
         assert box["height"] > 1.3 * small
+
+
+def a_lesson_waits_for_a_prediction_and_then_for_the_slider(page):
+    page.get_by_role("button", name="Lessons").click()
+    layer(page, "cmd.splits", "data.level.length == 1 && data.n_stars[0] == 100000")
+    page.get_by_role("button", name="Next").click()
+    page.get_by_role("button", name="The red half's is higher").click()
+    expect(page.get_by_text("Move Depth to 2.")).to_be_visible()
+    expect(page.get_by_text("The answer:")).to_have_count(0)
+    press(page, "Depth", "ArrowRight")
+    expect(page.get_by_text("The answer: The blue half's is higher.")).to_be_visible()
+
+    for number, lesson in list(enumerate(read_lessons(), 1))[1:]:
+        choose(page, "Lesson", f"{number}. {lesson.title}")
+        for position, step in enumerate(lesson.steps):
+            if position:
+                page.get_by_role("button", name="Next").click()
+            expect(page.get_by_text(step.text)).to_be_visible()
+            if step.then:
+                page.get_by_role("button", name=step.answer, exact=True).click()
+                page.get_by_role("button", name="Do it for me").click()
+                expect(page.get_by_text("As you predicted.")).to_be_visible()
+    expect(page.get_by_text("In this lesson: ")).to_have_count(0)
 
 
 def test_sharing_without_a_password_is_refused(cli, monkeypatch):

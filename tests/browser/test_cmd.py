@@ -7,10 +7,10 @@ from playwright.sync_api import expect
 from explorer import quadtree_features
 from explorer.catalogs.samples import sample_collection
 from tests.browser.harness import (
-    choose,
     layer,
     limits,
     press,
+    reset_zoom,
     screen_point,
     still_point,
 )
@@ -18,8 +18,14 @@ from tests.browser.harness import (
 NGC_104 = sample_collection().cmds["NGC 104"]
 
 
-def test_opens_on_every_star_at_depth_three(visit, server):
+def test_a_first_look_at_the_sample(visit, server):
     page = visit(server)
+    it_opens_on_every_star_at_depth_three(page)
+    sliders_move_the_splits_and_not_the_axes(page)
+    zooming_in_resolves_stars_that_can_be_hovered(page)
+
+
+def it_opens_on_every_star_at_depth_three(page):
     splits = layer(page, "cmd.splits", "data.level.length == 7 && data.error[0] > 0")
     assert_allclose(splits["median"], quadtree_features(NGC_104.color, NGC_104.mag))
     assert layer(page, "cmd.labels")["text"] == list("1233233")
@@ -35,8 +41,7 @@ def test_opens_on_every_star_at_depth_three(visit, server):
     expect(tooltip).to_contain_text("±")
 
 
-def test_sliders_move_the_splits_and_not_the_axes(visit, server):
-    page = visit(server)
+def sliders_move_the_splits_and_not_the_axes(page):
     clean = np.array(layer(page, "cmd.splits", "data.level.length == 7")["median"])
     page.mouse.move(*still_point(page, 0.8, 18, "cmd"))
     before = limits(page, "cmd")
@@ -64,18 +69,8 @@ def test_sliders_move_the_splits_and_not_the_axes(visit, server):
     assert limits(page, "cmd") == zoomed
 
 
-def test_splits_on_few_real_stars_are_faded(visit, globular_server):
-    page = visit(globular_server)
-    choose(page, "Cluster", "E 3")
-    press(page, "Depth", "End")
-    splits = layer(page, "cmd.splits", "data.level.length == 511 && data.n_stars[0] < 2000")
-    assert ((np.array(splits["alpha"]) < 1) == (np.array(splits["n_stars"]) < 16)).all()
-    expect(page.get_by_text("are faded")).to_be_visible()
-
-
-def test_zooming_in_resolves_stars_that_can_be_hovered(visit, server):
-    page = visit(server)
-    layer(page, "cmd.splits", "data.level.length == 7")
+def zooming_in_resolves_stars_that_can_be_hovered(page):
+    reset_zoom(page)
     giant = np.argsort(NGC_104.mag)[1500]
     page.mouse.move(*still_point(page, NGC_104.color[giant], NGC_104.mag[giant], "cmd"))
     while np.ptp(limits(page, "cmd")[2:]) > 0.6:
@@ -86,13 +81,4 @@ def test_zooming_in_resolves_stars_that_can_be_hovered(visit, server):
     stars = layer(page, "cmd.members")
     middle = np.argmin(np.abs(np.array(stars["y"]) - np.mean(limits(page, "cmd")[2:])))
     page.mouse.move(*still_point(page, stars["x"][middle], stars["y"][middle], "cmd"))
-    expect(page.locator(".bk-tooltip-content", has_text="Magnitude")).to_be_visible()
-
-
-def test_a_setting_that_cannot_be_drawn_says_why_and_recovers(visit, server):
-    page = visit(server, "regions=[[true,[8,9,9],[1,1,2]]]")
-    expect(page.get_by_role("alert")).to_have_text("That region would leave no stars.")
-    page.get_by_role("button", name="Undo last region").click()
-    expect(page.get_by_text("100,000 simulated stars")).to_be_visible()
-    expect(page.get_by_role("cell", name="color_RR")).to_be_visible()
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.locator(".bk-tooltip-content", has_text="Magnitude")).to_contain_text("row ")

@@ -10,7 +10,17 @@ import pytest
 from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
-from tests.browser.harness import download, export, layer, open_tab, press, says, upload, use_tool
+from tests.browser.harness import (
+    click,
+    download,
+    export,
+    layer,
+    open_tab,
+    press,
+    says,
+    upload,
+    use_tool,
+)
 
 
 def test_a_link_reproduces_the_view_and_reports_a_bad_value(visit, server):
@@ -26,6 +36,13 @@ def test_a_link_reproduces_the_view_and_reports_a_bad_value(visit, server):
     assert_allclose(layer(second, "cmd.splits")["median"], first["median"], rtol=1e-12)
     expect(second.get_by_role("heading", name="NGC 288 (simulated)")).to_be_visible()
     expect(second.get_by_role("slider", name="Contamination")).to_have_value("7")
+
+    # A setting that cannot be drawn says why, and the page recovers.
+    second.goto(f"{server.url}?regions=[[true,[8,9,9],[1,1,2]]]")
+    expect(second.get_by_role("alert")).to_have_text("That region would leave no stars.")
+    click(second, "Undo last region")
+    expect(second.get_by_role("cell", name="color_RR", exact=True)).to_be_visible()
+    expect(second.get_by_role("alert")).to_have_count(0)
 
 
 def test_exports_and_the_script_give_the_numbers_on_screen(

@@ -187,6 +187,12 @@ def test_saved_stars_say_what_was_done_to_them_and_a_lasso_cuts_contaminants(
     assert_allclose(members["perturbed_mag"] - members["mag"], 0.274, atol=1e-6)
     assert (members["cluster"][0], members["added_reddening"][0]) == ("NGC 288", 0.1)
 
+    choose(page, "Cluster", "E 3")
+    press(page, "Depth", "End")
+    few = layer(page, "cmd.splits", "data.level.length == 511 && data.n_stars[0] < 2600")
+    assert ((np.array(few["alpha"]) < 1) == (np.array(few["n_stars"]) < 16)).all()
+    says(page, "are faded")
+
     open_tab(page, "Regression")
     says(page, "Outliers (large")
     page.get_by_role("button", name="Export").first.click()

@@ -8,7 +8,6 @@ import zipfile
 from contextlib import closing
 from http.client import HTTPConnection
 
-import pytest
 from playwright.sync_api import expect
 
 import explorer
@@ -289,13 +288,12 @@ def test_a_slow_link_asks_no_other_host_and_a_visitor_who_leaves_is_let_go(visit
             assert "The workspace was freed." in server.log
 
 
-@pytest.mark.parametrize(
-    "header", ["X-Forwarded-For: 192.0.2.7", "Forwarded: for=x", "Via: 1.1 a", "Host: example.org"]
-)
-def test_an_unshared_server_turns_away_what_a_proxy_passes_on(server, header):
+def test_an_unshared_server_turns_away_what_a_proxy_passes_on(server):
     def status(headers):
         with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
             connection.request("GET", "/", headers=headers)
             return connection.getresponse().status
 
-    assert (status({}), status(dict([header.split(": ")]))) == (200, 403)
+    assert status({}) == 200
+    for header in ("X-Forwarded-For: 192.0.2.7", "Forwarded: for=x", "Via: 1.1 a", "Host: a.test"):
+        assert status(dict([header.split(": ")])) == 403, header

@@ -1,29 +1,30 @@
 """The column beside the CMD: its first splits, the clicked cell and the estimates."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
-import panel as pn
-from panel.viewable import Viewer
 
 from explorer.core.quadtree.robustness import FEW_STARS
 from explorer.plots.cmd_layers import Frame
 from explorer.plots.palette import CONTAMINANT, GREY, level_key
-from explorer.storage.writing import csv_text
 from explorer.views.cmd.estimate import EstimatePanel
 from explorer.views.cmd.panel import CmdPanel
+from explorer.views.cmd.stars import star_table
+from explorer.views.state.jobs import Latest
 from explorer.views.state.page_state import State
-from explorer.views.widgets.card import file_stem
-from explorer.views.widgets.controls import button
-from explorer.views.widgets.layout import column
+from explorer.views.widgets.card import file_stem, table_bytes
+from explorer.views.widgets.controls import Choice, button
+from explorer.views.widgets.layout import Part, column
 from explorer.views.widgets.text import Text, heading
 
 _LISTED_LEVELS = 3
 _LISTED_STARS = 6
+_SAVED = "With their IDs and all their columns, and beside those what the sliders made of them."
 
 
-class CmdFacts(Viewer):
+class CmdFacts(Part):
     def __init__(self, state: State, panel: CmdPanel) -> None:
-        super().__init__()
         self._state, self._panel = state, panel
         self._key, self._splits, self._notes = Text(), Text(), Text()
         self._cell, self._cell_stars, self._estimates = Text(), Text(), EstimatePanel(state)
@@ -32,15 +33,18 @@ class CmdFacts(Viewer):
             heading("The clicked cell"),
             self._cell,
             self._cell_stars,
-            button("Save its stars", self._save_cell, "Every star in the cell, as CSV."),
+            button("Save its stars", lambda: self._save(panel.cell()), _SAVED),
             visible=False,
         )
-        self._layout = column(
+        self.view = column(
             heading("The first splits (mag)"),
             self._splits,
             self._key,
             self._cell_box,
             self._estimates,
+            heading("Saving stars"),
+            Choice(state.param.stars_format).widget,
+            button("Save the CMD's stars", self._save, f"All that your regions leave. {_SAVED}"),
             heading("Notes"),
             self._notes,
         )
@@ -48,7 +52,7 @@ class CmdFacts(Viewer):
     def describe(self, other: Frame | None) -> None:
         """`other` is the frame of the cluster that this one is compared with."""
         frame = self._panel.frame
-        if frame is None:
+        if not (frame and self._panel.scene):
             return
         nodes, errors = frame.tree.layout, self._panel.errors()
         shown = {"Split": np.array(nodes.names()), "Median": frame.tree.medians}
@@ -69,18 +73,20 @@ class CmdFacts(Viewer):
             "L and R are the turns from the root: bluer or brighter is L. The error is the "
             "sampling error, from a bootstrap of the clean CMD.",
             f"{few:,} splits rest on fewer than {FEW_STARS} stars and are faded." * bool(few),
-            self._panel.contaminants_note * bool(frame.perturbation.contamination),
+            self._panel.scene.contaminants_note * bool(frame.perturbation.contamination),
         )
         self._estimate(frame)
-        self._cell_box.visible = bool(self._panel.cell())
-        if self._panel.cell():
-            stars = self._stars_in_cell()
+        cell, stars = self._panel.cell(), frame.stars
+        self._cell_box.visible = bool(cell)
+        if cell:
+            places = np.flatnonzero(frame.tree.in_cell(cell, stars.color, stars.mag))
             self._cell.say(
-                f"Cell {self._panel.cell()} holds {len(stars):,} stars, of which "
-                f"{stars['contaminant'].sum():,} are contaminants. The brightest:",
+                f"Cell {cell} holds {len(places):,} stars, of which "
+                f"{(places >= stars.n_members).sum():,} are contaminants. The brightest:",
                 kind="plain",
             )
-            self._cell_stars.table(stars.nsmallest(_LISTED_STARS, "mag")[["color", "mag"]])
+            first = places[pd.Series(stars.mag[places]).nsmallest(_LISTED_STARS).index]
+            self._cell_stars.table({"Colour": stars.color[first], "Magnitude": stars.mag[first]})
 
     def _estimate(self, frame: Frame) -> None:
         stars = (frame.perturber, frame.perturbation, self._state.collection)
@@ -89,27 +95,11 @@ class CmdFacts(Viewer):
             spoilt = frame.perturber.as_cmd(frame.stars)
             self._estimates.update(spoilt if frame.perturbation else frame.cmd)
 
-    def _stars_in_cell(self) -> pd.DataFrame:
-        assert self._panel.frame
-        stars, tree = self._panel.frame.stars, self._panel.frame.tree
-        rows = tree.in_cell(self._panel.cell(), stars.color, stars.mag).nonzero()[0]
-        columns = {"color": stars.color[rows], "mag": stars.mag[rows]}
-        return pd.DataFrame(columns | {"contaminant": rows >= stars.n_members}, index=rows)
-
-    def _save_cell(self) -> None:
-        """`color` and `mag` are always the catalogue's. What the sliders made of them is beside."""
-        frame, stars = self._panel.frame, self._stars_in_cell()
-        assert frame
-        if frame.perturbation:
-            stars = stars.assign(perturbed_color=stars["color"], perturbed_mag=stars["mag"])
-            members = stars.index[~stars["contaminant"]]
-            stars.loc[members, "color"] = frame.cmd.color[members]
-            stars.loc[members, "mag"] = frame.cmd.mag[members]
-        name = (
-            f"{frame.cmd.title} cell {self._panel.cell()}{' perturbed' * bool(frame.perturbation)}"
-        )
-        content = csv_text(stars.assign(**self._panel.subject())).encode()
-        self._state.bridge.save(f"{file_stem(name)}.csv", content)
-
-    def __panel__(self) -> pn.Column:
-        return self._layout
+    def _save(self, cell: str = "") -> None:
+        state, ending = self._state, self._state.stars_format
+        if frame := self._panel.frame:
+            which = f"cell {cell}" if cell else "regions" if frame.cmd.regions else "stars"
+            stem = file_stem(f"{frame.cmd.title} {which} {'perturbed' * bool(frame.perturbation)}")
+            save = partial(state.bridge.save, f"{stem}.{ending}")
+            writing = Latest(state.visit, save, self._panel.card.message.error)
+            writing.request(lambda: table_bytes(ending, *star_table(frame, cell)))

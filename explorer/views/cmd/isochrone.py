@@ -16,41 +16,36 @@ from explorer.views.widgets.text import Text
 _UNITS = {"log_age": " log yr", "feh": " dex", "dm": " mag", "ebv": " mag"}
 
 
-class IsochroneOverlay:
-    """`draw` is given the track's (colour, magnitude), or None."""
+def follow_isochrone(state: State, draw: Callable[[Any], object]) -> Text:
+    """Keeps giving `draw` the track, or None; the text says why one cannot be drawn."""
+    problem = Text()
 
-    def __init__(self, state: State, draw: Callable[[Any], object]) -> None:
-        self._state, self._draw, self._problem = state, draw, Text()
-        state.follow("CMD", ["collection", "cluster", "isochrone", *ISOCHRONE], self._refresh)
+    def refresh() -> None:
+        problem.say()
+        try:
+            values = map(state.get, ISOCHRONE)
+            draw(isochrone_grid().track(state.cmd.axes, *values) if state.isochrone else None)
+        except InputError as error:
+            problem.say(str(error), kind="warning")
+            draw(None)
 
-    def controls(self) -> pn.Column:
-        state, box = self._state, column()
-        made: list[Any] = []
+    state.follow("CMD", ["collection", "cluster", "isochrone", *ISOCHRONE], refresh)
+    return problem
 
-        def show_sliders() -> None:
-            if state.isochrone and not made:
-                made.extend([switch(state.param.isochrone_follows), *map(self._slider, ISOCHRONE)])
-            box.objects = made if state.isochrone else []
 
-        state.follow("CMD", ["isochrone"], show_sliders)
-        return column(switch(state.param.isochrone), self._problem, box)
+def isochrone_controls(state: State, problem: Text) -> pn.Column:
+    box = column()
 
-    def _slider(self, name: str) -> Any:
-        def take_over(_event: Any) -> None:
-            self._state.isochrone_follows = False
+    def show_sliders() -> None:
+        if state.isochrone and not box.objects:
+            sliders = [slider(state.param[name], unit, 2) for name, unit in _UNITS.items()]
+            for each in sliders:  # Only a hand sets the throttled value, and not the estimate.
+                each.param.watch(take_over, "value_throttled")
+            box.objects = [switch(state.param.isochrone_follows), *sliders]
+        box.visible = state.isochrone
 
-        widget = slider(self._state.param[name], _UNITS[name], digits=2)
-        # Only a hand sets the throttled value; the estimate sets just the value.
-        widget.param.watch(take_over, "value_throttled")
-        return widget
+    def take_over(_event: Any) -> None:
+        state.isochrone_follows = False
 
-    def _refresh(self) -> None:
-        state, track = self._state, None
-        self._problem.say()
-        if state.isochrone:
-            try:
-                values = (getattr(state, name) for name in ISOCHRONE)
-                track = isochrone_grid().track(state.cmd.axes, *values)
-            except InputError as error:
-                self._problem.say(str(error), kind="warning")
-        self._draw(track)
+    state.follow("CMD", ["isochrone"], show_sliders)
+    return column(switch(state.param.isochrone), problem, box)

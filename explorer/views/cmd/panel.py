@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import panel as pn
-from bokeh.events import RangesUpdate
+from bokeh.events import MouseEnter, MouseLeave, RangesUpdate
 
 from explorer.core.arrays import Floats
 from explorer.core.data.cmd import CMD
@@ -19,11 +19,11 @@ from explorer.plots.cmd_canvas import CmdCanvas
 from explorer.plots.cmd_layers import Frame, full_window, make_frame
 from explorer.views.state.jobs import Latest, Settled, quick_pool
 from explorer.views.state.page_state import State
-from explorer.views.state.scene import strengths
+from explorer.views.state.scene import Scene, strengths
 from explorer.views.state.settings import DEEPEST
 from explorer.views.widgets.card import Card
 
-_HELP = "Each line splits its cell's stars in half. Hover a line, click a cell, scroll to zoom."
+_HELP = "Each line halves its cell's stars. Hover a line or star, click a cell, scroll to zoom."
 _SCREEN_PIXELS_PER_BIN = 2
 _UNKNOWN = np.full(2**DEEPEST - 1, np.nan)
 
@@ -37,38 +37,39 @@ class CmdPanel:
         self._state, self._compared, self._on_settled = state, compared, on_settled
         self.canvas = CmdCanvas("compared" if compared else "cmd")
         self.card = Card(state, "CMD", _HELP, "max(22rem, 100vh - 11.75rem)", basis="28rem")
-        self.card.subject = self.subject
         self.frame: Frame | None = None
         self._pane = pn.pane.Bokeh(self.canvas.figure, sizing_mode="stretch_both", margin=0)
-        self.contaminants_note = ""
         self._track: tuple[Floats, Floats] | None = None
-        self._whole: CMD | None = None
+        self.scene: Scene | None = None
         self._window = Window((0, 1), (0, 1))
         self._errors: dict[CMD, Floats] = {}
         self._frames = Latest(state.visit, self._show, self._fail, quick_pool())
         self._bootstraps = Latest(state.visit, self._show_errors, self.card.message.error)
         self._settled = Settled(state.visit, self._settle)
+        self._names = Latest(state.visit, self.canvas.name_stars, self.card.message.error)
+        self._is_pointed_at = False
+        for crossing in (MouseEnter, MouseLeave):
+            self.canvas.figure.on_event(crossing, self._pointed)
         self.canvas.figure.on_event(RangesUpdate, self._zoomed)
         for size in ("inner_width", "inner_height"):
             self.canvas.figure.on_change(size, self._resized)
 
     def refresh(self) -> None:
-        state, is_first = self._state, self._whole is None
+        state, last = self._state, self.scene
         try:
-            scene = state.scene(self._compared)
+            self.scene = scene = state.scene(self._compared)
         except InputError as error:
             self._frames.drop()
             self._fail(str(error))
             return
-        self.contaminants_note = scene.contaminants_note
         self.canvas.set_theme(state.dark)
-        if scene.whole is not self._whole:
-            self._whole, whole = scene.whole, full_window(scene.whole)
+        if not last or scene.whole is not last.whole:
+            whole = full_window(scene.whole)
             self._window = replace(self._window, color=whole.color, mag=whole.mag)
             self.canvas.frame_axes(scene.whole.axes, self._window)
             self.card.retitle(scene.whole.title)
         arguments = (scene.perturber, state.perturbation(), state.depth, self._window)
-        if not is_first:
+        if last:
             self._frames.request(make_frame, *arguments)
             return
         try:  # The first frame travels with the page, which saves a round trip.
@@ -85,15 +86,6 @@ class CmdPanel:
         (blue, red), (bright, faint) = self._window.color, self._window.mag
         return blue <= color <= red and bright <= mag <= faint
 
-    def subject(self) -> dict[str, object]:
-        """The cluster, and whatever has been done to it."""
-        assert self.frame
-        return {"cluster": self.frame.cmd.title, **strengths(self.frame.perturbation)}
-
-    def table(self) -> pd.DataFrame:
-        assert self.frame
-        return split_table(self.frame.tree, self.frame.clean, self.errors())
-
     def errors(self) -> Floats:
         """The sampling errors of the splits on show; NaN until the bootstrap has finished."""
         assert self.frame
@@ -107,9 +99,12 @@ class CmdPanel:
 
     def _show(self, frame: Frame) -> None:
         self.frame = frame
+        self._names.drop()
         limits = frame.tree.cell_limits(self.cell()) if self.cell() else None
         self.canvas.draw(frame, self.errors(), limits)
-        self.card.show_live(self._pane, self._still_figure, self.table)
+        self.card.subject = {"cluster": frame.cmd.title, **strengths(frame.perturbation)}.copy
+        table = partial(split_table, frame.tree, frame.clean, self.errors())
+        self.card.show_live(self._pane, partial(self._still_figure, frame), table)
         self._settled.trigger()
 
     def _fail(self, sentence: str) -> None:
@@ -119,17 +114,26 @@ class CmdPanel:
         self._settled.trigger()
 
     def _settle(self) -> None:
-        if self.frame:
-            self._annotate(self.frame)
+        if self.frame and self.scene:
+            self._annotate(self.frame, self.scene.whole)
+        self._name_stars()
         self._on_settled()
 
-    def _annotate(self, frame: Frame) -> None:
+    def _pointed(self, event: Any) -> None:
+        self._is_pointed_at = isinstance(event, MouseEnter)
+        self._name_stars()
+
+    def _name_stars(self) -> None:
+        """Only under the pointer, so that a slider neither sends names nor loads rows."""
+        if self.frame and self._is_pointed_at:
+            self._names.request(self.frame.lone_names)
+
+    def _annotate(self, frame: Frame, whole: CMD) -> None:
         cmd, stars = frame.cmd, frame.stars
         if cmd not in self._errors:
             self._errors = {cmd: _UNKNOWN}
             self._bootstraps.request(lambda: (cmd, sampling_errors(cmd, DEEPEST)))
-        assert self._whole
-        cut = len(self._whole) - len(cmd)
+        cut = len(whole) - len(cmd)
         added, unseen = len(stars.color) - len(cmd), len(stars.color) - frame.picture.n_in_view
         caption = f"{len(cmd):,} {'simulated ' * cmd.simulated}stars"
         caption += f" ({cut:,} more are cut by your regions)" * bool(cut)
@@ -148,18 +152,16 @@ class CmdPanel:
         self._look_through(replace(self._window, color=color, mag=mag))
 
     def _resized(self, attribute: str, _old: Any, pixels: int) -> None:
-        if not pixels:  # It is hidden.
-            return
-        bins: Any = min(max(pixels // _SCREEN_PIXELS_PER_BIN, 50), 900)
-        self._look_through(replace(self._window, **{attribute.removeprefix("inner_"): bins}))
+        if pixels:  # It has none while it is hidden.
+            bins: Any = min(max(pixels // _SCREEN_PIXELS_PER_BIN, 50), 900)
+            self._look_through(replace(self._window, **{attribute.removeprefix("inner_"): bins}))
 
     def _look_through(self, window: Window) -> None:
         if window != self._window:
             self._window = window
             self.refresh()
 
-    def _still_figure(self) -> Any:
+    def _still_figure(self, frame: Frame) -> Any:
         from explorer.plots.cmd import frame_figure  # HoloViews is not needed for the first paint
 
-        assert self.frame
-        return frame_figure(self.frame, self._track)
+        return frame_figure(frame, self._track)

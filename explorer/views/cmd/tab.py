@@ -6,26 +6,27 @@ from typing import Any
 import panel as pn
 import param
 from bokeh.events import SelectionGeometry, Tap
-from panel.viewable import Viewer
 
 from explorer.core.data.regions import apply_regions
 from explorer.core.errors import InputError
 from explorer.views.cmd.facts import CmdFacts
-from explorer.views.cmd.isochrone import IsochroneOverlay
+from explorer.views.cmd.isochrone import follow_isochrone, isochrone_controls
 from explorer.views.cmd.panel import CmdPanel
 from explorer.views.state.page_state import State
 from explorer.views.state.scene import CHOICES, SLIDERS
 from explorer.views.widgets.cluster_controls import cluster_menu, perturbation_controls
 from explorer.views.widgets.controls import Choice, button, slider
-from explorer.views.widgets.layout import column, wrapping_row
+from explorer.views.widgets.layout import Part, column, wrapping_row
 from explorer.views.widgets.text import heading
 
 _OUTLINE_POINTS = 40  # enough for a hand-drawn region, and few enough to fit in a link
 
 
-class CmdView(Viewer):
-    lasso_keeps = param.Boolean(
-        True, label="The lasso", doc="Pick the lasso beside the plot and draw around some stars."
+class CmdView(Part, param.Parameterized):
+    lasso_keeps = param.Selector(
+        objects={"Keeps the region": True, "Excludes the region": False},
+        label="The lasso",
+        doc="Pick the lasso beside the plot and draw around some stars.",
     )
 
     def __init__(self, state: State) -> None:
@@ -39,16 +40,15 @@ class CmdView(Viewer):
         self._side = column(styles={"flex": "0.001 1 max(21rem, 26%)"})
         # Hidden and not removed when there is no comparison, for the same reason as a tab.
         self._beside = column(styles={"--basis": "28rem"}, visible=False)
-        self._layout = wrapping_row(self._panel.card, self._beside, self._side)
-        self._isochrone = IsochroneOverlay(state, self._panel.draw_isochrone)
+        self.view = wrapping_row(self._panel.card, self._beside, self._side)
+        self._no_isochrone = follow_isochrone(state, self._panel.draw_isochrone)
         state.follow("CMD", [*CHOICES, *SLIDERS, "cell", "compare", "dark"], self._refresh)
 
     @cached_property
     def controls(self) -> pn.Column:
         state = self._state
-        compare, lasso = Choice(state.param.compare), Choice(self.param.lasso_keeps)
-        lasso.offer({"Keeps the region": True, "Excludes the region": False})
-        undo = button("Undo last region", self._undo_region, "Bring its stars back.")
+        compare = Choice(state.param.compare)
+        undo = button("Undo last region", lambda: state.param.update(regions=state.regions[:-1]))
 
         def offer_comparisons() -> None:
             compare.offer({"Nothing": ""} | {name: name for name in state.collection.cmds})
@@ -58,10 +58,10 @@ class CmdView(Viewer):
         return column(
             cluster_menu(state, "CMD"),
             slider(state.param.depth),
-            self._isochrone.controls(),
+            isochrone_controls(state, self._no_isochrone),
             *perturbation_controls(state),
             heading("Select and compare"),
-            lasso.widget,
+            Choice(self.param.lasso_keeps).widget,
             undo,
             compare.widget,
             margin=(10, 0),
@@ -109,9 +109,3 @@ class CmdView(Viewer):
             self._panel.card.message.error(str(error))
         else:
             state.regions = regions
-
-    def _undo_region(self) -> None:
-        self._state.regions = self._state.regions[:-1]
-
-    def __panel__(self) -> pn.Row:
-        return self._layout

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import param
-from panel.viewable import Viewer
 
 from explorer.catalogs import limits
 from explorer.catalogs.archives.surveys import SURVEYS, Survey, is_fetched
@@ -19,11 +18,11 @@ from explorer.views.state.page_state import State
 from explorer.views.state.snapshot import SET
 from explorer.views.state.workspace import Outcome, Status
 from explorer.views.widgets.controls import Choice, guarded_button
-from explorer.views.widgets.layout import column
+from explorer.views.widgets.layout import Part, column
 from explorer.views.widgets.text import Text, heading
 from explorer.views.widgets.upload import Uploader
 
-_DROP_ZONE = {"borderStyle": "dashed", "borderWidth": 2, "py": 2.5, "textTransform": "none"}
+_DROP_ZONE = {"borderStyle": "dashed", "borderWidth": 2, "py": 2.5}
 _FORMATS = (
     "CSV, text, FITS, VOTable, ECSV, Parquet or xlsx: one cluster, several files, a zip, or a long "
     f"table with a cluster column. Up to {limits.MAX_UPLOAD_BYTES // limits.MEGABYTE} MB. A saved "
@@ -31,14 +30,13 @@ _FORMATS = (
 )
 
 
-class DataView(Viewer):
+class DataView(Part, param.Parameterized):
     chosen_set = param.String(label="Data set", doc="The clusters that every tab shows.")
 
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state, self._intake = state, Intake(state)
         self._busy, self._status, self._report = Text(), Text(), Report()
-        self._subject = Subject(state)
         self._sets = Choice(self.param.chosen_set, self._choose_set)
         self._tables = Choice(state.stability_settings.param.table, self._choose_table)
         self._close_set = guarded_button(
@@ -53,13 +51,13 @@ class DataView(Viewer):
             "Remove the table",
             lambda: self._close(Work.without_table, state.get(TABLE)),
         )
-        self._drop_zone = Uploader(
+        drop_zone = Uploader(
             "Drop catalogues here, or click to choose",
             self._intake.drop,
             self._status.error,
             multiple=True,
             sx=_DROP_ZONE,
-        ).widget
+        )
         self.controls = column(
             heading("Clusters"),
             self._sets.widget,
@@ -74,19 +72,17 @@ class DataView(Viewer):
             self._uploader("Upload abundances", self._intake.abundances),
             *([FetchControls(state.visit, self._fetched).view] if state.is_host else []),
         )
-        state.follow("Data", ["collection", "library", "question"], self._show_set)
-        state.follow("Data", ["tables", "table"], self._show_table)
-        state.follow("Data", ["reading"], self._show_status)
-
-    def __panel__(self) -> Any:
-        return column(
-            self._drop_zone,
+        self.view = column(
+            drop_zone.widget,
             Text().say(_FORMATS),
             self._busy,
             self._status,
             self._report.view,
-            self._subject.view,
+            Subject(state).view,
         )
+        state.follow("Data", ["collection", "library", "question"], self._show_set)
+        state.follow("Data", ["tables", "table"], self._show_table)
+        state.follow("Data", ["reading"], self._show_status)
 
     def _uploader(self, label: str, receive: Callable[[Upload], object]) -> Any:
         return Uploader(label, lambda files: receive(files[0]), self._status.error).widget
@@ -125,7 +121,7 @@ class DataView(Viewer):
 
     def _close(self, without: Callable[[Work, str], Work], title: str) -> None:
         status = Status((f"Removed “{title}”.",))
-        self._state.workspace.offer_undo("", self._state.workspace.work)  # It could bring it back.
+        self._state.workspace.withdraw_undo()  # It could bring it back.
         self._state.read("", lambda *_: Outcome(status, lambda work: without(work, title)))
 
     def _fetched(self, survey: Survey) -> None:

@@ -5,11 +5,8 @@ from typing import Any
 
 import holoviews as hv
 import numpy as np
-import pandas as pd
-import panel as pn
 from bokeh.events import RangesUpdate, SelectionGeometry, Tap
 from bokeh.models import LassoSelectTool
-from panel.viewable import Viewer
 
 from explorer.core.data.collection import Collection
 from explorer.core.data.labels import symbol
@@ -23,39 +20,32 @@ from explorer.views.map.sets import map_sets
 from explorer.views.state.jobs import Latest, Settled
 from explorer.views.state.page_state import State
 from explorer.views.state.snapshot import SET
-from explorer.views.widgets.card import Card, holoviews_pane
+from explorer.views.widgets.card import Card
 from explorer.views.widgets.cluster_controls import cluster_menu
 from explorer.views.widgets.controls import Choice, button, number_input, slider, switch
-from explorer.views.widgets.layout import column, wrapping_row
+from explorer.views.widgets.layout import Part, column, wrapping_row
 from explorer.views.widgets.text import Text, heading
+from explorer.views.workarounds import holoviews_pane
 
 _HELP = "Similar CMDs lie close; long distances mean nothing. Click to open, scroll to zoom."
-_LAYOUT = [
-    "collection",
-    "library",
-    "map_depth",
-    "perplexity",
-    "map_seed",
-    "shape_only",
-    "map_guests",
-]
+_LAYOUT = ["map_depth", "perplexity", "map_seed", "shape_only"]  # as `_lay_out` takes them
 
 
-class MapView(Viewer):
+class MapView(Part):
     def __init__(self, state: State) -> None:
-        super().__init__()
         self._state = state
         self._card = Card(state, "Map", _HELP, "max(22rem, 100vh - 11.75rem)", basis="30rem")
         self._card.subject = lambda: {"set": self._sets[0].title}
         self._sets: list[Collection] = []
+        self._homes: list[Collection] = []  # each cluster's set, as two sets may use one name
         self._maps = Latest(state.visit, self._show, self._clear)
-        self._result: tuple[ClusterMap, list[Collection]] | None = None
+        self._result: ClusterMap | None = None
         self._view, self._pipe = View(), hv.streams.Pipe()
         self._drawn_label: str | None = None
         self._figure: Any = None
         self._moved = Settled(state.visit, self._redraw, 20)
         self._neighbours, self._fidelity, self._marked = Text(), Text(), Text()
-        self._unmark = button("Clear the marks", lambda: self._mark([]), "Unmark them all.")
+        self._unmark = button("Clear the marks", lambda: self._mark([]))
         self._facts = column(
             heading("Nearest in feature space"),
             self._neighbours,
@@ -78,7 +68,8 @@ class MapView(Viewer):
             self._guests.widget,
             margin=(10, 0),
         )
-        state.follow("Map", _LAYOUT, self._request)
+        self.view = wrapping_row(self._card, self._facts)
+        state.follow("Map", ["collection", "library", "map_guests", *_LAYOUT], self._request)
         state.follow("Map", ["cluster", "marked", "map_label", "selections"], self._redraw)
 
     def _request(self) -> None:
@@ -88,19 +79,18 @@ class MapView(Viewer):
         }
         self._guests.offer({"No other set": ""} | others)
         self._labels.offer({symbol(name): name for name in sets[0].labels} or {"No labels": ""})
-        settings = (state.map_depth, state.perplexity, state.map_seed, state.shape_only)
         if sets != self._sets:  # The last map, and any on its way, is of other clusters.
-            self._sets = sets
+            self._sets, self._homes = sets, [home for home in sets for _ in home.cmds]
             self._maps.drop()
             self._clear("Laying out the map…", "help")
-        self._maps.request(_lay_out, sets, *settings)
+        self._maps.request(_lay_out, sets, *map(state.get, _LAYOUT))
 
     def _clear(self, sentence: str, kind: str = "warning") -> None:
         self._result, self._drawn_label, self._facts.visible = None, None, False
         self._card.clear(sentence, kind)
 
-    def _show(self, result: tuple[ClusterMap, list[Collection]]) -> None:
-        self._result, (layout, sets) = result, result
+    def _show(self, layout: ClusterMap) -> None:
+        self._result, sets = layout, self._sets
         self._card.retitle(
             f"Map of “{sets[0].title}”" + "".join(f", with “{s.title}”" for s in sets[1:])
         )
@@ -115,7 +105,7 @@ class MapView(Viewer):
 
     def _picture(self) -> MapPicture:
         assert self._result
-        (layout, sets), state, homes = self._result, self._state, self._homes()
+        layout, sets, state, homes = self._result, self._sets, self._state, self._homes
         marks = {home: set(state.marks(home.title)) for home in sets}
         own = {name: row for row, name in enumerate(layout.names) if homes[row] is state.collection}
         label = (
@@ -131,10 +121,6 @@ class MapView(Viewer):
             own.get(state.cluster),
             [row for row, name in enumerate(layout.names) if name in marks[homes[row]]],
         )
-
-    def _homes(self) -> list[Collection]:
-        """The set that each cluster on the map comes from. Two sets may use one name."""
-        return [home for home in self._sets for _ in range(len(home.cmds))]
 
     def _redraw(self) -> None:
         if not self._result:
@@ -168,7 +154,7 @@ class MapView(Viewer):
             near["Distance"] = layout.distances[picture.chosen]
             if picture.label:
                 near[symbol(picture.label)] = picture.values[rows]
-            self._neighbours.table(pd.DataFrame(near), digits=2)
+            self._neighbours.table(near, digits=2)
         self._marked.say(f"Marked, here and in Regression: {listed(marked)}." * bool(marked))
         self._facts.visible, self._unmark.visible = True, bool(marked)
 
@@ -200,7 +186,7 @@ class MapView(Viewer):
     def _tapped(self, event: Tap) -> None:
         if not self._result or (row := self._picture().cluster_at(event.x, event.y)) is None:
             return
-        name, home = self._result[0].names[row], self._homes()[row]
+        name, home = self._result.names[row], self._homes[row]
         self._state.choose(name, tab="CMD", **{SET: home.title})
 
     def _lassoed(self, event: SelectionGeometry) -> None:
@@ -210,17 +196,12 @@ class MapView(Viewer):
 
     def _mark(self, rows: Any) -> None:
         if self._result:
-            names, homes = self._result[0].names, self._homes()
+            names, homes = self._result.names, self._homes
             with self._state.undoable("Your earlier marks are cleared."):
                 for home in self._sets:
                     self._state.mark(home.title, [names[row] for row in rows if homes[row] is home])
 
-    def __panel__(self) -> pn.Row:
-        return wrapping_row(self._card, self._facts)
 
-
-def _lay_out(
-    sets: list[Collection], depth: int, perplexity: int, seed: int, shape_only: bool
-) -> tuple[ClusterMap, list[Collection]]:
+def _lay_out(sets: list[Collection], depth: int, *settings: Any) -> ClusterMap:
     own, *guests = (feature_table(collection, depth) for collection in sets)
-    return map_clusters(own, perplexity, seed, shape_only, *guests), sets
+    return map_clusters(own, *settings, *guests)

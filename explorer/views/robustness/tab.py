@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import panel as pn
-from panel.viewable import Viewer
 
 from explorer.core.errors import InputError
 from explorer.core.quadtree.perturb import Perturbation, Perturber
@@ -27,11 +26,12 @@ from explorer.views.state.scene import CHOICES, SLIDERS, strengths
 from explorer.views.widgets.card import Card
 from explorer.views.widgets.cluster_controls import cluster_menu, perturbation_controls
 from explorer.views.widgets.controls import slider
-from explorer.views.widgets.layout import column, wrapping_row
+from explorer.views.widgets.layout import Part, column, wrapping_row
 from explorer.views.widgets.text import Text, heading
 
 _NOW = "Your sliders"
-_CASES = (*(f"{percent}% contamination" for percent in PAPER_CONTAMINATIONS), _NOW)
+_FIXED = {f"{percent}% contamination": Perturbation(percent) for percent in PAPER_CONTAMINATIONS}
+_CASES = (*_FIXED, _NOW)
 _AXES = {"color": "Colour", "mag": "Magnitude"}
 _AXIS_HELP = (
     "A median on the grey line has not moved. Bars are sampling errors; triangles mark levels "
@@ -45,9 +45,8 @@ _CURVES = {
 }
 
 
-class RobustnessView(Viewer):
+class RobustnessView(Part):
     def __init__(self, state: State) -> None:
-        super().__init__()
         self._state = state
         self._tables: dict[str, pd.DataFrame] = {}
         self._canvases = {
@@ -63,12 +62,7 @@ class RobustnessView(Viewer):
         }
         self._problem, self._key, self._levels, self._source = Text(), Text(), Text(), Text()
         self._asked: tuple[Perturber, int] | None = None
-        self._drawn: object = None
-        self._failures: dict[str, str] = {}
-        self._lanes = {
-            lane: Latest(state.visit, partial(self._show, lane), partial(self._fail, lane), pool)
-            for lane, pool in (("fixed", None), ("live", quick_pool()))
-        }
+        self._comparisons = Latest(state.visit, self._show, self._fail, quick_pool())
         self._rows_of_plots = {
             axis: pn.Row(*(each.figure for each in canvases.values()), sizing_mode="stretch_both")
             for axis, canvases in self._canvases.items()
@@ -99,6 +93,7 @@ class RobustnessView(Viewer):
             *perturbation_controls(state),
             margin=(10, 0),
         )
+        self.view = column(self._problem, self._results)
         state.follow("Robustness", [*CHOICES, *SLIDERS], self._request)
 
     def _request(self) -> None:
@@ -107,41 +102,33 @@ class RobustnessView(Viewer):
             scene = state.scene()
         except InputError as error:
             self._start_over(None)
-            self._fail("fixed", str(error))
+            self._fail(str(error))
             return
-        compare_all = partial(_compare_all, scene.perturber, state.depth)
         if self._asked != (scene.perturber, state.depth):
             self._start_over((scene.perturber, state.depth))
             self._source.say(scene.contaminants_note)
-            fixed = dict(zip(_CASES, map(Perturbation, PAPER_CONTAMINATIONS), strict=False))
-            self._lanes["fixed"].request(compare_all, fixed)
-        self._lanes["live"].request(compare_all, {_NOW: state.perturbation()})
+        # The paper's cases do not follow the sliders, so they are worked out only once.
+        cases = ({} if self._tables else _FIXED) | {_NOW: state.perturbation()}
+        self._comparisons.request(_compare_all, scene.perturber, state.depth, cases)
 
     def _start_over(self, asked: tuple[Perturber, int] | None) -> None:
         """Nothing that was worked out for other stars may be shown from now on."""
-        self._asked, self._tables, self._failures = asked, {}, {}
-        for lane in self._lanes.values():
-            lane.drop()
+        self._asked, self._tables = asked, {}
+        self._comparisons.drop()
         if self._curves:
             self._curves.cancel()
         for card in self._curve_cards.values():
             card.clear("Working…", kind="help")
         self._curves_due.trigger()
 
-    def _fail(self, lane: str, sentence: str) -> None:
-        self._failures[lane] = sentence
+    def _fail(self, sentence: str) -> None:
         self._problem.error(sentence)
         self._results.visible = False
 
-    def _show(self, lane: str, tables: dict[str, pd.DataFrame]) -> None:
-        self._failures.pop(lane, None)
+    def _show(self, tables: dict[str, pd.DataFrame]) -> None:
         self._tables |= tables
-        if self._failures or len(self._tables) < len(_CASES):
-            return
         self._problem.say()
         self._results.visible = True
-        tables = tables if self._drawn is self._asked else self._tables
-        self._drawn = self._asked
         for case in tables:
             for axis in _AXES:
                 self._canvases[axis][case].draw(self._rows(axis, case))
@@ -183,7 +170,7 @@ class RobustnessView(Viewer):
             "Breakdown point": [f"{percent:.3g}%" for percent in breakdown_percent(numbers)],
             "Past it": levels["past_breakdown"].any().map({True: "yes", False: "no"}),
         }
-        self._levels.table(pd.DataFrame(summary), digits=4)
+        self._levels.table(summary, digits=4)
 
     def _start_curves(self) -> None:
         if self._asked:
@@ -199,9 +186,6 @@ class RobustnessView(Viewer):
         for card in self._curve_cards.values():
             if not card.showing:
                 card.clear(failure or "These bands have no known extinction coefficients.")
-
-    def __panel__(self) -> pn.Column:
-        return column(self._problem, self._results)
 
 
 def _compare_all(

@@ -76,11 +76,7 @@ class Gate(AuthProvider):
     def login_handler(self) -> type[RequestHandler] | None:
         return _SignIn if self.password else None
 
-    @property
-    def get_user_async(self) -> Any:
-        return self._admit
-
-    async def _admit(self, handler: RequestHandler) -> str | None:
+    async def get_user_async(self, handler: RequestHandler) -> str | None:
         request: Any = handler.request
         role = self._role(handler)
         if role is None:

@@ -4,25 +4,23 @@ from functools import partial
 from typing import Any
 
 import panel as pn
-from panel.viewable import Viewer
 
 from explorer.catalogs.samples import sample_collection
 from explorer.storage.lessons import Step
 from explorer.views.state.page_state import State
 from explorer.views.state.snapshot import PARAMETERS, defaults
 from explorer.views.widgets.controls import Choice, button
-from explorer.views.widgets.layout import column
+from explorer.views.widgets.layout import Part, column
 from explorer.views.widgets.text import Text
 
 # A step starts from the defaults, but leaves these as the visitor had them.
 _UNTOUCHED = ("tab", "dark", "projector", "cluster", "stability.", "lesson", "step")
 
 
-class LessonPanel(Viewer):
+class LessonPanel(Part):
     """While a lesson is on, the visitor's own view waits in their workspace."""
 
     def __init__(self, state: State) -> None:
-        super().__init__()
         self._state, self._lessons = state, state.launch.lessons
         self._step, self._prediction, self._revealed = Step(""), "", False
         self._place = (1, 1)
@@ -30,10 +28,10 @@ class LessonPanel(Viewer):
         menu.offer({f"{n}. {lesson.title}": n for n, lesson in enumerate(self._lessons, 1)})
         self._progress, self._text, self._question = Text(), Text(), Text()
         self._choices, self._outcome = column(), Text()
-        self._do_it = button("Do it for me", self._act, "", visible=False)
-        self._back = button("Back", partial(self._turn, -1), "")
-        self._next = button("Next", partial(self._turn, 1), "", variant="contained")
-        self._layout = column(
+        self._do_it = button("Do it for me", self._act, visible=False)
+        self._back = button("Back", partial(self._turn, -1))
+        self._next = button("Next", partial(self._turn, 1), variant="contained")
+        self.view = column(
             menu.widget,
             self._progress,
             self._text,
@@ -71,7 +69,7 @@ class LessonPanel(Viewer):
         self._progress.say(f"Step {number} of {len(steps)}")
         self._text.say(step.text, kind="plain")
         self._question.say(step.question and f"Predict: {step.question}", kind="info")
-        self._choices.objects = [button(c, partial(self._predict, c), "") for c in step.choices]
+        self._choices.objects = [button(c, partial(self._predict, c)) for c in step.choices]
         self._outcome.say()
         self._do_it.visible = False
         self._back.disabled = number == 1
@@ -105,9 +103,6 @@ class LessonPanel(Viewer):
             right = self._prediction == self._step.answer
             verdict = "As you predicted." if right else f"The answer: {self._step.answer}."
             self._outcome.say(verdict, self._step.explanation, kind="success" if right else "info")
-
-    def __panel__(self) -> pn.Column:
-        return self._layout
 
 
 def _same(actual: Any, wanted: Any) -> bool:

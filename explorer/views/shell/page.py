@@ -1,67 +1,33 @@
 """The page around the tabs. A tab is imported and built when it is first opened."""
 
+import json
 from functools import partial
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-from panel.util import edit_readonly
 
 from explorer.bundled import ASSETS
-from explorer.views.shell.notices import Notices
+from explorer.views.shell.notices import notices
 from explorer.views.state.page_state import State
 from explorer.views.state.settings import TABS
 from explorer.views.widgets.controls import button
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text
+from explorer.views.workarounds import let_go
 
-_VIEWS = {
-    "CMD": ("cmd.tab", "CmdView"),
-    "Robustness": ("robustness.tab", "RobustnessView"),
-    "Map": ("map.tab", "MapView"),
-    "Regression": ("regression.tab", "RegressionView"),
-    "Stability": ("stability.tab", "StabilityView"),
-    "Data": ("data.tab", "DataView"),
+_TOOLS = {
+    "Lessons": "shell.lessons:LessonPanel",
+    "Show the code": "shell.script:script_panel",
+    "Save or open a project": "shell.project:project_panel",
+    "Start afresh": "shell.project:afresh_panel",
 }
-_PANELS = {
-    "Lessons": ("shell.lessons", "LessonPanel"),
-    "Show the code": ("shell.script", "ScriptPanel"),
-    "Save or open a project": ("shell.project", "ProjectPanel"),
-    "Start afresh": ("shell.project", "AfreshPanel"),
-}
+_PROJECTOR = "Projector mode"
 _SCRIPTS = "".join(
     (ASSETS / name).read_text(encoding="utf-8") for name in ("workarounds.js", "connection.js")
 )
-_PROJECTOR = "Projector mode"
-_THEME = {
-    "light": {"palette": {"primary": {"main": "#1f5f99"}}},
-    "dark": {"palette": {"primary": {"main": "#7db8ea"}}},
-}
-_HEADER = "#16283f"
-_PAGE_STYLE = {
-    "& .header": {"backgroundColor": _HEADER, "backgroundImage": "none", "boxShadow": "none"},
-    "& .header .MuiIconButton-root": {"color": "#fff"},
-    "& .title": {
-        "fontSize": "1.2rem",
-        "fontWeight": 700,
-        "whiteSpace": "nowrap",
-        "display": {"xs": "none", "lg": "block"},
-    },
-}
-_HEADER_BUTTON = {
-    "variant": "text",
-    "sx": {"color": "#fff", "textTransform": "none", "fontSize": "0.875rem"},
-    "sizing_mode": None,
-    "margin": 0,
-    "align": "center",
-}
-_TAB_STYLE = {
-    "& .MuiTab-root": {"color": "#c9d6e6", "textTransform": "none", "minWidth": 0},
-    "& .MuiTab-root.Mui-selected": {"color": "#fff", "fontWeight": 700},
-    "& .MuiTabs-indicator": {"backgroundColor": "#e69f00", "height": 3},
-    "& .MuiTabs-scrollButtons": {"color": "#fff"},
-}
+_LOOK = json.loads((ASSETS / "look.json").read_text(encoding="utf-8"))
 
 
 class Dashboard:
@@ -73,7 +39,7 @@ class Dashboard:
             items=[{"label": tab} for tab in TABS],
             active=TABS.index(state.tab),
             variant="scrollable",
-            sx=_TAB_STYLE,
+            sx=_LOOK["tabs"],
             sizing_mode="stretch_width",
             margin=(0, 0, 0, 20),
         )
@@ -90,30 +56,27 @@ class Dashboard:
             header=[self._tabs, self._tools],
             busy_indicator=None,
             sidebar=[self._controls],
-            main=[column(Notices(state).view, *self._bodies.values())],
-            sidebar_width=290,
-            dark_theme=state.dark,
-            theme_config=_THEME,
-            sx=_PAGE_STYLE,
+            main=[column(notices(state), *self._bodies.values())],
+            theme_config={mode: _LOOK[mode] | _LOOK["both"] for mode in ("light", "dark")},
+            sx=_LOOK["page"],
         )
-        with edit_readonly(self.page):
-            self.page.busy = False  # Its link to Panel's global state would keep the page alive.
+        let_go(self.page)
         self._tabs.param.watch(lambda event: state.param.update(tab=TABS[event.new]), "active")
         self.page.param.watch(lambda event: state.param.update(dark=event.new), "dark_theme")
         state.param.watch(self._show_tab, "tab")
         state.param.watch(self._show_lesson, "lesson")
         state.param.watch(self._restyle, ["dark", "projector"])
-        self._show_tab()
         self._restyle()
+        self._show_tab()
         state.visit.post(self._show_tools)
 
     def _show_tools(self) -> None:
-        lessons = button("Lessons", partial(self._use, "Lessons"), "", **_HEADER_BUTTON)
+        lessons = button("Lessons", partial(self._use, "Lessons"), **_LOOK["header_button"])
         others = pmui.MenuButton(
             label="Tools",
-            items=[{"label": label} for label in (_PROJECTOR, *list(_PANELS)[1:])],
+            items=[{"label": label} for label in (_PROJECTOR, *list(_TOOLS)[1:])],
             on_click=lambda item: self._use(item["label"]),
-            **_HEADER_BUTTON,
+            **_LOOK["header_button"],
         )
         self._tools.objects = [lessons, others, self.state.bridge]
         if self.state.lesson:
@@ -121,7 +84,10 @@ class Dashboard:
 
     def _show_lesson(self, event: Any) -> None:
         if not event.new and self._tool == "Lessons":
-            self.page.param.update(contextbar_open=False, contextbar=[])
+            self._close_tool()
+
+    def _close_tool(self) -> None:
+        self.page.param.update(contextbar_open=False, contextbar=[])
 
     def _show_tab(self, *_: object) -> None:
         self._tabs.active = TABS.index(self.state.tab)
@@ -137,10 +103,8 @@ class Dashboard:
 
     def _view(self, label: str) -> Any:
         if label not in self._views:
-            module, name = (_VIEWS | _PANELS)[label]
-            self._views[label] = getattr(import_module(f"explorer.views.{module}"), name)(
-                self.state
-            )
+            name = _TOOLS.get(label, f"{label.lower()}.tab:{label.title()}View")
+            self._views[label] = resolve_name(f"explorer.views.{name}")(self.state)
         return self._views[label]
 
     def _use(self, tool: str) -> None:
@@ -148,7 +112,9 @@ class Dashboard:
             self.state.projector = not self.state.projector
         else:
             self._tool = tool
-            panel = column(Text().title(tool), self._view(tool), margin=(10, 0))
+            close = button("Close", self._close_tool, variant="text", sizing_mode=None, margin=0)
+            top = pn.Row(Text().title(tool), close, sizing_mode="stretch_width")
+            panel = column(top, self._view(tool), margin=(10, 0))
             if tool == "Lessons":
                 self._view(tool).begin()
             width = self.page.sidebar_width + (230 if tool == "Show the code" else 30)

@@ -4,7 +4,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 import panel as pn
-from panel.viewable import Viewer
 
 from explorer.catalogs.archives.surveys import SURVEYS
 from explorer.catalogs.sources import Source, Upload, short_name
@@ -17,28 +16,17 @@ from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text
 
 
-class ScriptPanel(Viewer):
-    def __init__(self, state: State) -> None:
-        super().__init__()
-        self._state, self._code = state, Text()
-        self._layout = column(
-            Text().say("This gives the numbers on the open tab. Run it beside any uploaded files."),
-            self._code,
-            button("Save script", self._save, ""),
-        )
-        changed = Settled(state.visit, self._refresh).trigger
-        state.watch(changed)
-        state.param.watch(changed, ["library", "field"])
-        self._refresh()
-
-    def _refresh(self) -> None:
-        self._code.code(script(self._state))
-
-    def _save(self) -> None:
-        self._state.bridge.save("cmd_explorer_script.py", script(self._state).encode())
-
-    def __panel__(self) -> pn.Column:
-        return self._layout
+def script_panel(state: State) -> pn.Column:
+    code = Text().code(script(state))
+    changed = Settled(state.visit, lambda: code.code(script(state))).trigger
+    state.watch(changed)
+    state.param.watch(changed, ["library", "field"])
+    name = "cmd_explorer_script.py"
+    return column(
+        Text().say("This gives the numbers on the open tab. Run it beside any uploaded files."),
+        code,
+        button("Save script", lambda: state.bridge.save(name, script(state).encode())),
+    )
 
 
 def script(state: State) -> str:

@@ -7,7 +7,6 @@ import socket
 import sys
 import webbrowser
 from functools import partial
-from typing import Any
 
 from panel.io.server import get_server
 
@@ -31,18 +30,15 @@ def serve(launch: Launch, port: int, open_browser: bool, password: str = "") -> 
             port = probe.getsockname()[1]
     except OSError as error:
         raise InputError(f"Port {port} is not free; choose another with --port.") from error
-    reach: dict[str, Any] = {
-        "address": _LOOPBACK,
-        "websocket_origin": [f"localhost:{port}", f"{_LOOPBACK}:{port}"],
-    }
-    if launch.shared:
-        # Visitors may know this machine by any name; a signed session is what admits a websocket.
-        reach = {"websocket_origin": "*"}
+    # Visitors may know this machine by any name; a signed session is what admits a websocket.
+    origins = ["*"] if launch.shared else [f"localhost:{port}", f"{_LOOPBACK}:{port}"]
     workspaces = Workspaces(launch.served, WorkspaceFolder())
     gate = Gate(workspaces, port, password)
     server = get_server(
         {"/": lambda: new_page(launch, workspaces)},
         port=port,
+        address=None if launch.shared else _LOOPBACK,
+        websocket_origin=origins,
         title="CMD Explorer",
         auth_provider=gate,
         cookie_secret=gate.cookie_secret,
@@ -51,7 +47,6 @@ def serve(launch: Launch, port: int, open_browser: bool, password: str = "") -> 
         secret_key=secrets.token_bytes(),
         check_unused_sessions_milliseconds=2000,
         unused_session_lifetime_milliseconds=10_000,
-        **reach,
     )
     collection = launch.served.collections[0]
     # Loading the compiled kernels now spares the first visitor the wait.

@@ -1,5 +1,6 @@
 """Starting one visitor's page."""
 
+from contextvars import Context
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -27,6 +28,9 @@ def new_page(launch: Launch, workspaces: Workspaces, visitor: Visitor | None = N
         workspaces, visitor.key, pn.state.location.search, visitor.is_host
     )
     workarounds.prepare_document()
+    pn.config.respect_explicit_sizing = True
+    # Bokeh would reconnect to a page that has missed changes. `connection.js` loads a whole one.
+    pn.state.curdoc.config.update(reconnect_session=False, notify_connection_status=False)
     state = State(launch, arrival.workspace, visitor.is_host)
     follow_link(state, arrival)
     keep_address(state, workspaces)
@@ -48,5 +52,5 @@ def ungated_page() -> Any:
 
 @cache
 def _sample_workspaces() -> Workspaces:
-    served = Served([sample_collection()])
-    return workarounds.outside_page(Workspaces, served, WorkspaceFolder())
+    # In a new context, so that its timers do not hold the first visitor's page.
+    return Context().run(Workspaces, Served([sample_collection()]), WorkspaceFolder())

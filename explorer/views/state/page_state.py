@@ -23,11 +23,13 @@ from explorer.views.state.resolution import (
     scope_of,
     view_defaults,
 )
-from explorer.views.state.scene import Scene, Stage
+from explorer.views.state.scene import Scene, next_scene
 from explorer.views.state.settings import ISOCHRONE, Settings
 from explorer.views.state.snapshot import PARAMETERS, SET
 from explorer.views.state.stability_settings import StabilitySettings
 from explorer.views.state.workspace import Task, Workspace
+
+_OF_WORK = ("field", "tables", "studies", "question", "selections")
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class State(Settings):
         self.launch, self.workspace, self.is_host = launch, workspace, is_host
         self.stability_settings = StabilitySettings()
         self.visit = Visit()
-        self._stages = (Stage(), Stage())
+        self._scenes: dict[bool, Scene] = {}
         self.bridge = Bridge(
             tab=self.param.tab, large_type=self.param.projector, width=0, height=0, margin=0
         )
@@ -202,10 +204,10 @@ class State(Settings):
 
     def scene(self, compared: bool = False) -> Scene:
         """The chosen cluster, or the one it is compared with. Raises `InputError`."""
-        cmd, regions = (
-            (self.collection.cmds[self.compare], []) if compared else (self.cmd, self.regions)
-        )
-        return self._stages[compared].scene(cmd, regions, self.source, self.field, self.seed)
+        cmd = self.collection.cmds[self.compare if compared else self.cluster]
+        last, regions = self._scenes.get(compared), [] if compared else self.regions
+        self._scenes[compared] = next_scene(last, cmd, regions, self.source, self.field, self.seed)
+        return self._scenes[compared]
 
     def notify(self, sentence: str) -> None:
         if sentence not in self.notices:
@@ -232,10 +234,6 @@ class State(Settings):
 
 
 def _mirrored(workspace: Workspace) -> dict[str, Any]:
-    work = workspace.work
-    return (
-        {"library": work.sets}
-        | {name: getattr(work, name) for name in ("field", "tables", "studies", "question")}
-        | {"selections": work.selections}
-        | {name: getattr(workspace, name) for name in ("undo", "reading", "study", "unsaved")}
-    )
+    mirrored = {name: getattr(workspace.work, name) for name in _OF_WORK}
+    mirrored |= {name: getattr(workspace, name) for name in ("undo", "reading", "study", "unsaved")}
+    return mirrored | {"library": workspace.work.sets}

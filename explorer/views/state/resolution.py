@@ -11,7 +11,7 @@ from explorer.core.data.collection import Collection
 from explorer.storage.project import Scope, Values
 from explorer.storage.studies import OF_TABLE, TABLE
 from explorer.storage.work import Work
-from explorer.views.state.snapshot import PARAMETERS, SET, check, defaults, quoted
+from explorer.views.state.snapshot import PARAMETERS, SET, check, defaults
 
 BELONGS_TO = (
     dict.fromkeys(("cluster", "compare", "marked", "map_guests"), SET)
@@ -103,4 +103,4 @@ def _first(key: str, values: Values, work: Work) -> Any:
 
 
 def _ignored(key: str, value: Any, reason: str) -> str:
-    return f"Ignored {key[:40]} = {quoted(value)}: {reason}."
+    return f"Ignored {key[:40]} = “{str(value)[:60]}”: {reason}."

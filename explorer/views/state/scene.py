@@ -1,6 +1,5 @@
 """The cluster on show, as the visitor has cut it, with its seeded draws."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,24 +21,19 @@ class Scene:
     whole: CMD
     perturber: Perturber
     contaminants_note: str
+    choices: tuple[Any, ...]
 
 
-class Stage:
-    """Keeps a scene until one of its choices changes, since the draws take time to make."""
-
-    def __init__(self) -> None:
-        self._choices: tuple[Any, ...] = ()
-        self._scene: Scene
-
-    def scene(self, cmd: CMD, regions: list[Any], source: str, field: Any, seed: int) -> Scene:
-        choices = (cmd, regions, source, field, seed)
-        if choices != self._choices:
-            same_cut = choices[:2] == self._choices[:2]
-            kept = self._scene.perturber.cmd if same_cut else apply_regions(cmd, regions)
-            pool, note = contaminants(cmd, source, field)
-            self._scene = Scene(cmd, Perturber(kept, pool, seed), note)
-            self._choices = (cmd, deepcopy(regions), source, field, seed)
-        return self._scene
+def next_scene(
+    last: Scene | None, cmd: CMD, regions: list[Any], source: str, field: Any, seed: int
+) -> Scene:
+    """The last one unless a choice has changed, since the draws take time to make."""
+    choices = (cmd, repr(regions), source, field, seed)
+    if last and last.choices == choices:
+        return last
+    kept = last.perturber.cmd if last and last.choices[:2] == choices[:2] else None
+    pool, note = contaminants(cmd, source, field)
+    return Scene(cmd, Perturber(kept or apply_regions(cmd, regions), pool, seed), note, choices)
 
 
 def strengths(perturbation: Perturbation) -> dict[str, float]:

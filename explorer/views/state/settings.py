@@ -2,13 +2,20 @@
 
 import param
 
-from explorer.core.quadtree.perturb import SOURCES, Perturbation
+from explorer.core.quadtree.perturb import Perturbation
 from explorer.core.simulate.isochrones import FEH_RANGE, LOG_AGE_RANGE
 
 TABS = ("CMD", "Robustness", "Map", "Regression", "Stability", "Data")
 DEEPEST = 9
 ISOCHRONE = ("log_age", "feh", "dm", "ebv")
 PERTURBATIONS = ("contamination", "reddening", "differential", "error")
+TABLE_FORMATS = {
+    "CSV": "csv",
+    "Parquet": "parquet",
+    "FITS": "fits",
+    "VOTable": "vot",
+    "ECSV": "ecsv",
+}
 
 
 def _seed(doc: str) -> param.Integer:
@@ -60,14 +67,22 @@ class Settings(param.Parameterized):
         doc="Photon noise: the error grows tenfold for every five magnitudes.",
     )
     source = param.Selector(
-        default="field",
-        objects=list(SOURCES),
+        objects={
+            "Simulated Milky Way field": "field",
+            "The catalogue's non-members": "nonmembers",
+            "Your field file": "file",
+            "A uniform box": "box",
+            "The worst case": "worst",
+        },
         label="Contaminants from",
         doc="Where the added stars are drawn from.",
     )
     seed = _seed("Another seed draws other contaminants and other noise.")
     regions = param.List(doc="Lassoed regions of this cluster, each [keep, colours, magnitudes].")
     cell = param.String("", regex=r"^[LR]{0,9}$", doc="The clicked cell, as turns from the root.")
+    stars_format = param.Selector(
+        objects=TABLE_FORMATS, label="Save stars as", doc="All but CSV also hold units."
+    )
     marked = param.List(item_type=str, doc="Names of the clusters lassoed on the map.")
 
     map_depth = _depth("Levels of splits behind the map: deeper sees finer detail.", 6)

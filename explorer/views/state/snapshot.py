@@ -66,10 +66,6 @@ def check(key: str, value: Any) -> str:
     return ""
 
 
-def quoted(value: object) -> str:
-    return f"“{str(value)[:60]}”"
-
-
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
         return value

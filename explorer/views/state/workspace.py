@@ -4,21 +4,25 @@ Everything here runs on the server's event loop.
 """
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
 from dataclasses import dataclass, field, replace
-from typing import Protocol
-
-from tornado.ioloop import IOLoop
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from explorer.core.errors import InputError
 from explorer.storage.project import Values
 from explorer.storage.work import Work
-from explorer.views.state.jobs import Latest, Visit
+from explorer.views.state.jobs import Latest
 from explorer.views.state.resolution import view_defaults
 from explorer.views.state.snapshot import SET
+
+if TYPE_CHECKING:
+    from explorer.views.state.page_state import State
+    from explorer.views.state.workspaces import Workspaces
 
 # A thread of its own, so that no long job stands between a change and the disk.
 _SAVING = ThreadPoolExecutor(1, "explorer-saving")
@@ -58,46 +62,26 @@ class Undo:
 Task = Callable[[Work, str], Outcome]
 
 
-class Page(Protocol):
-    visit: Visit
-
-    def pull(self) -> None:
-        """Catch up with the workspace."""
-
-    def present(self, values: Values) -> None:
-        """Take these settings, and those that the workspace holds for their set and table."""
-
-
-class Runner(Protocol):
-    def stop(self) -> None:
-        """End any study that is running."""
-
-
 class Workspace:
-    """`save` writes a work to disk. `check_growth` raises `InputError` past a limit."""
-
-    def __init__(
-        self,
-        work: Work,
-        loop: IOLoop,
-        save: Callable[[Work], None],
-        check_growth: Callable[[Work, Work], None],
-    ) -> None:
-        self.work, self._loop, self._save, self._check_growth = work, loop, save, check_growth
+    def __init__(self, work: Work, key: str, home: "Workspaces") -> None:
+        self.work, self._home = work, home
+        self._save = partial(home.save, key)
+        self._check_growth = partial(home.check_growth, key)
+        self.last_seen = time.monotonic()
         self.ended = threading.Event()
         self.undo: Undo | None = None
         self.problems: list[str] = []  # from opening it, for the first page
         self.unsaved = ""  # why the last save failed
         self.reading, self.study = Status(), Status()
-        self.runner: Runner | None = None
-        self._pages: list[Page] = []
+        self.runner: Any = None  # the Stability tab's, which can `stop` a study
+        self._pages: list[State] = []
         self._tasks: deque[tuple[str, Task]] = deque()
         self._open_set = ""
         self._reader = Latest(self, self._take, self._refuse)
         self._saver = Latest(self, self._saved, self._saved, _SAVING)
 
     @property
-    def pages(self) -> list[Page]:
+    def pages(self) -> list["State"]:
         """Those that are open, the last used last."""
         self._pages = [page for page in self._pages if not page.visit.ended.is_set()]
         return self._pages
@@ -108,9 +92,9 @@ class Workspace:
 
     def post(self, callback: Callable[..., object], *arguments: object) -> None:
         # In a new context, which holds no page's document.
-        Context().run(self._loop.add_callback, callback, *arguments)
+        Context().run(self._home.loop.add_callback, callback, *arguments)
 
-    def attend(self, page: Page) -> None:
+    def attend(self, page: "State") -> None:
         self._pages = [*(other for other in self.pages if other is not page), page]
 
     def change(self, work: Work, save: bool = True) -> None:
@@ -142,8 +126,12 @@ class Workspace:
             page.visit.post(page.present, values)
 
     def offer_undo(self, sentence: str, before: Work) -> None:
-        """For all that has changed since `before`. A blank sentence withdraws the offer."""
-        self.undo = Undo(sentence, before, self.work) if sentence else None
+        """For all that has changed since `before`."""
+        self.undo = Undo(sentence, before, self.work)
+        self.announce()
+
+    def withdraw_undo(self) -> None:
+        self.undo = None
         self.announce()
 
     def take_back(self) -> None:

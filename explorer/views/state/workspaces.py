@@ -28,16 +28,15 @@ class Workspaces:
     """Made on the event loop. A key is the secret in a browser's cookie."""
 
     def __init__(self, served: Served, folder: WorkspaceFolder) -> None:
-        self.served, self.folder, self._loop = served, folder, IOLoop.current()
+        self.served, self.folder, self.loop = served, folder, IOLoop.current()
         self._open: dict[str, Workspace] = {}
-        self._last_seen: dict[str, float] = {}
         self._tidy()
         self._prune()
 
     def get(self, key: str) -> Workspace:
         """From memory, from disk or new. This may be slow, and any thread may call it."""
-        self._last_seen[key] = time.monotonic()
         if workspace := self._open.get(key):
+            workspace.last_seen = time.monotonic()
             return workspace
         work, problems = new_work(self.served), list[str]()
         try:
@@ -47,9 +46,8 @@ class Workspaces:
             _log.exception("A saved workspace could not be opened")
             self.folder.set_aside(key)
             problems = ["Your saved work could not be opened. The server keeps it, unchanged."]
-        checks = partial(self._save, key), partial(self._check_growth, key)
-        workspace = Workspace(work, self._loop, *checks)
-        workspace.problems, self._last_seen[key] = problems, time.monotonic()
+        workspace = Workspace(work, key, self)
+        workspace.problems = problems
         return self._open.setdefault(key, workspace)
 
     def save_all(self) -> None:
@@ -58,13 +56,13 @@ class Workspaces:
             if workspace.is_busy:
                 workspace.save_now()
 
-    def _save(self, key: str, work: Work) -> None:
+    def save(self, key: str, work: Work) -> None:
         try:
             self.folder.save(key, to_project(work, self.served))
         except OSError as error:
             raise InputError(f"The server cannot write to its disk: {error.strerror}.") from error
 
-    def _check_growth(self, key: str, before: Work, after: Work) -> None:
+    def check_growth(self, key: str, before: Work, after: Work) -> None:
         size = partial(Work.size, shared=self.served.collections)
         growth = size(after) - size(before)
         if growth <= 0:
@@ -79,23 +77,23 @@ class Workspaces:
         self.folder.check_room(size(after), key)
 
     def _tidy(self) -> None:
-        self._loop.call_later(_TIDY_SECONDS, self._tidy)
+        self.loop.call_later(_TIDY_SECONDS, self._tidy)
         now = time.monotonic()
         for key, workspace in list(self._open.items()):
             if workspace.pages:
-                self._last_seen[key] = now
-            away = now - self._last_seen.get(key, now)
+                workspace.last_seen = now
+            away = now - workspace.last_seen
             if away > PATIENCE_SECONDS and workspace.study.doing and workspace.runner:
                 workspace.runner.stop()
             patience = PATIENCE_SECONDS if workspace.unsaved else _TIDY_SECONDS
             if away > patience and not workspace.is_busy:
                 workspace.close()
-                del self._open[key], self._last_seen[key]
-                self._loop.call_later(_TIDY_SECONDS, _return_memory)
+                del self._open[key]
+                self.loop.call_later(_TIDY_SECONDS, _return_memory)
 
     def _prune(self) -> None:
-        self._loop.call_later(_PRUNE_SECONDS, self._prune)
-        self._loop.run_in_executor(None, self.folder.remove_old, list(self._open))
+        self.loop.call_later(_PRUNE_SECONDS, self._prune)
+        self.loop.run_in_executor(None, self.folder.remove_old, list(self._open))
 
 
 def _return_memory() -> None:

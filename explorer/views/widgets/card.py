@@ -1,56 +1,39 @@
 """A plot with its title, its explanation and its export menu."""
 
 import re
-import weakref
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 import panel as pn
 import panel_material_ui as pmui
-from bokeh.models import Axis, ColorBar, Grid, Legend, Pane, Title, Toolbar
-from bokeh.themes import Theme
-from panel.viewable import Viewer
 
-from explorer.storage.writing import csv_text
-from explorer.views.state.jobs import Latest, explain
+from explorer.storage.writing import Units, write_table
+from explorer.views.state.jobs import Latest
 from explorer.views.state.page_state import State
-from explorer.views.widgets.layout import column
+from explorer.views.state.settings import TABLE_FORMATS
+from explorer.views.widgets.layout import Part, column
 from explorer.views.widgets.text import Text
+from explorer.views.workarounds import Island, holoviews_pane, weakly_hooked
 
-_EXPORTS = {"Table as CSV": "csv", "PNG": "png", "SVG": "svg", "PDF": "pdf"}
-# The page's theme restyles these in the browser, and the server need not hear of each change.
-_STYLED_IN_BROWSER = (Axis, ColorBar, Grid, Legend, Title, Toolbar)
+_TABLES = {f"Table as {name}": ending for name, ending in TABLE_FORMATS.items()}
 
 
 def file_stem(title: str) -> str:
     return re.sub(r"\W+", "-", title).strip("-").lower()[:120]
 
 
-def holoviews_pane(figure: Any) -> pn.pane.HoloViews:
-    # Any other theme would be put on the whole document, over the page's own.
-    return pn.pane.HoloViews(
-        figure, sizing_mode="stretch_both", linked_axes=False, margin=0, theme=Theme(json={})
-    )
+def table_bytes(ending: str, table: pd.DataFrame, units: Units | None = None) -> bytes:
+    with TemporaryDirectory() as folder:
+        write_table(table, path := Path(folder, f"table.{ending}"), units)
+        return path.read_bytes()
 
 
-class _Island(pn.Column):
-    """Keeps a plot out of the page's layout, in which any change would repaint every plot."""
-
-    def _get_objects(self, *arguments: Any) -> tuple[list[Pane], list[Any]]:
-        models, reused = super()._get_objects(*arguments)
-        for model in models:
-            for part in model.select({"type": _STYLED_IN_BROWSER}):
-                part.syncable = False
-        return [Pane(elements=models, styles={"width": "100%", "height": "100%"})], reused
-
-    def _compute_sizing_mode(self, *_: Any) -> dict[str, Any]:
-        return {}
-
-
-class Card(Viewer):
+class Card(Part):
     """`height` and `basis` are CSS lengths: the plot's height, and the width below which the card
     moves to a row of its own inside a `wrapping_row`."""
 
@@ -62,29 +45,24 @@ class Card(Viewer):
         height: str = "22rem",
         basis: str = "26rem",
     ) -> None:
-        super().__init__()
         self._state, self.title, self._help = state, title, help_text
         # What the plot is of, such as its cluster and model. Every export says so.
         self.subject: Callable[[], Mapping[str, object]] = dict
-        self._figure: Callable[[], Any] | None = None
-        self._table: Callable[[], pd.DataFrame] | None = None
-        self._hook: Callable[[Any, Any], object] | None = None
         self._heading = Text().title(title, help_text)
         self._menu = pmui.MenuButton(
             label="Export",
-            items=[{"label": label} for label in _EXPORTS],
+            items=[{"label": label} for label in ("PNG", "SVG", "PDF", *_TABLES)],
             on_click=self._export,
             disabled=True,
             variant="text",
             size="small",
             margin=(0, 6),
         )
-        self.message = Text().say()
-        self.caption = Text().say()
-        self._plot = _Island(
+        self.message, self.caption = Text(), Text()
+        self._plot = Island(
             sizing_mode="stretch_width", margin=(0, 8), styles={"height": height}, visible=False
         )
-        self._layout = column(
+        self.view = column(
             pn.Row(self._heading, self._menu, sizing_mode="stretch_width"),
             self.message,
             self._plot,
@@ -102,9 +80,8 @@ class Card(Viewer):
 
     def hooked(self, figure: Any, hook: Callable[[Any, Any], object]) -> Any:
         """The figure with a HoloViews hook, in place of the card's last one."""
-        # HoloViews stores options globally, where a strong reference would keep the visit alive.
-        self._hook, weak = hook, weakref.ref(hook)
-        return figure.opts(hooks=[lambda *drawn: (alive := weak()) and alive(*drawn)])
+        self._hook = hook
+        return weakly_hooked(figure, hook)
 
     def show(
         self, figure: Any, table: pd.DataFrame, for_print: Callable[[], Any] | None = None
@@ -128,35 +105,20 @@ class Card(Viewer):
         self.message.say(sentence, kind=kind)
         self.caption.say()
 
-    def _export(self, event: Any) -> None:
-        ending = _EXPORTS[event["label"]]
-        if ending == "csv":
-            self._save(ending)
-        else:  # Matplotlib is slow to import, and no other visitor should wait for that.
-            loading = Latest(self._state.visit, partial(self._save, ending), self.message.error)
-            loading.request(import_module, "explorer.plots.export")
-
-    def _save(self, ending: str, exporter: Any = None) -> None:
-        assert self._figure and self._table
-        subject = self.subject()
-        names = [
-            v
-            for v in subject.values()
-            if isinstance(v, str) and v.lower() not in self.title.lower()
-        ]
+    def _export(self, item: dict[str, str]) -> None:
+        state, subject, own = self._state, self.subject(), self.title.lower()
+        names = [v for v in subject.values() if isinstance(v, str) and v.lower() not in own]
         title = f"{', '.join(names)}: {self.title}" if names else self.title
-        try:
-            if exporter:
-                content = exporter.figure_bytes(self._figure(), ending, title)
-            else:
-                table = self._table()
-                content = csv_text(
-                    table.assign(**{k: v for k, v in subject.items() if k not in table})
-                ).encode()
-        except Exception as error:
-            self.message.error(explain(error))
-        else:
-            self._state.bridge.save(f"{file_stem(title)}.{ending}", content)
+        ending = _TABLES.get(item["label"], item["label"].lower())
+        save = partial(state.bridge.save, f"{file_stem(title)}.{ending}")
 
-    def __panel__(self) -> pn.Column:
-        return self._layout
+        def draw(exporter: Any) -> None:
+            save(exporter.figure_bytes(self._figure(), ending, title))
+
+        if item["label"] in _TABLES:
+            table = self._table()
+            table = table.assign(**{k: v for k, v in subject.items() if k not in table})
+            Latest(state.visit, save, self.message.error).request(table_bytes, ending, table)
+        else:  # Matplotlib is slow to import, and no other visitor should wait for that.
+            loading = Latest(state.visit, draw, self.message.error)
+            loading.request(import_module, "explorer.plots.export")

@@ -8,14 +8,6 @@ from explorer.views.state.settings import PERTURBATIONS
 from explorer.views.widgets.controls import Choice, button, number_input, slider, switch
 from explorer.views.widgets.text import heading
 
-_SOURCE_LABELS = {
-    "Simulated Milky Way field": "field",
-    "The catalogue's non-members": "nonmembers",
-    "Your field file": "file",
-    "A uniform box": "box",
-    "The worst case": "worst",
-}
-
 
 def cluster_menu(state: State, tab: str) -> Any:
     menu = Choice(state.param.cluster, state.choose)
@@ -24,8 +16,6 @@ def cluster_menu(state: State, tab: str) -> Any:
 
 
 def perturbation_controls(state: State) -> list[Any]:
-    source = Choice(state.param.source)
-    source.offer(_SOURCE_LABELS)
     return [
         heading("Spoil the data"),
         slider(state.param.contamination, "%"),
@@ -34,6 +24,6 @@ def perturbation_controls(state: State) -> list[Any]:
         slider(state.param.error, " mag", digits=3),
         button("Reset", partial(state.reset, *PERTURBATIONS), "Put the four sliders back to zero."),
         switch(state.param.error_grows),
-        source.widget,
+        Choice(state.param.source).widget,
         number_input(state.param.seed),
     ]

@@ -1,6 +1,5 @@
 """Sliders, boxes, buttons and menus, tied to the parameters that they set."""
 
-import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -12,27 +11,9 @@ from bokeh.models import CustomJSTickFormatter
 from explorer.catalogs.formats.cells import to_number
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text
+from explorer.views.workarounds import plain, report_at_once
 
 _CONTROL = {"sizing_mode": "stretch_width", "margin": (6, 14), "size": "small"}
-_TIP = {
-    "position": "absolute",
-    "bottom": "105%",
-    "left": 0,
-    "minWidth": "max(100%, 12rem)",
-    "zIndex": 10,
-    "padding": "0.3em 0.6em",
-    "borderRadius": "4px",
-    "background": "#4b5563",
-    "color": "#fff",
-    "fontSize": "0.75rem",
-    "lineHeight": 1.3,
-    "pointerEvents": "none",
-}
-
-
-def plain(label: str) -> str:
-    """A user's text for a widget's label, where `:material/name:` would become an icon."""
-    return label.replace(":material/", ":\u200bmaterial/")
 
 
 def slider(parameter: param.Number, unit: str = "", digits: int = 0) -> pmui.FloatSlider:
@@ -42,9 +23,7 @@ def slider(parameter: param.Number, unit: str = "", digits: int = 0) -> pmui.Flo
     still = {"& .MuiSlider-thumb, & .MuiSlider-track": {"transition": "none"}}  # no wasted frames
     options = _CONTROL | {"margin": (2, 14, 0, 14), "tooltips": False, "sx": still}
     widget = kind.from_param(parameter, format=shown, **options)
-    # Panel would hold each change back for 50 ms, and flash the page's busy bar.
-    widget._debounce = 0
-    widget._busy__ignore = ["value", "value_throttled"]
+    report_at_once(widget)
     return widget
 
 
@@ -80,11 +59,8 @@ def switch(parameter: param.Boolean) -> pmui.Switch:
     return pmui.Switch.from_param(parameter, **_CONTROL)
 
 
-def button(label: str, action: Callable[[], object], help_text: str, **params: Any) -> pmui.Button:
-    # The stock tooltip would replace the button's accessible name with the help text.
-    tip = _TIP | {"content": f'{json.dumps(help_text, ensure_ascii=False)} / ""'}
-    style = {"textTransform": "none"} | ({"&:hover::after": tip} if help_text else {})
-    params = _CONTROL | {"variant": "outlined", "sx": style} | params
+def button(label: str, action: Callable[[], object], tip: str = "", **params: Any) -> pmui.Button:
+    params = _CONTROL | {"variant": "outlined", "description": tip} | params
     return pmui.Button(label=label, on_click=lambda _: action(), **params)
 
 
@@ -94,7 +70,7 @@ def progress_bar() -> pmui.LinearProgress:
 
 
 class Choice:
-    """A menu whose options change with the data, tied to a parameter that holds the choice."""
+    """A menu tied to a parameter. It offers a selector's named objects, or what it is told to."""
 
     def __init__(
         self, parameter: param.Parameter, choose: Callable[[Any], object] | None = None
@@ -105,6 +81,8 @@ class Choice:
         self.widget = pmui.Select(label=parameter.label, description=parameter.doc, **_CONTROL)
         self.widget.param.watch(self._chosen, "value")
         self._owner.param.watch(self._mirror, self._name)
+        if names := getattr(parameter, "names", None):
+            self.offer(names)
 
     def offer(self, options: Mapping[str, Any], shown: Any = None) -> None:
         """Set the labels and their values. `shown` stands in for a choice that is not on offer."""
@@ -141,10 +119,10 @@ def guarded_button(
         ask(False)
         action()
 
-    opener = button(label, lambda: ask(True), "")
+    opener = button(label, lambda: ask(True))
     answers = column(
-        button(answer, confirm, "", color="error", variant="contained"),
-        button("Keep it", lambda: ask(False), ""),
+        button(answer, confirm, color="error", variant="contained"),
+        button("Keep it", lambda: ask(False)),
         visible=False,
     )
     return column(opener, asked, answers)

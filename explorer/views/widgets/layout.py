@@ -5,6 +5,15 @@ from typing import Any
 import panel as pn
 
 
+class Part:
+    """Stands for its `view` wherever Panel takes a component."""
+
+    view: pn.viewable.Viewable
+
+    def __panel__(self) -> pn.viewable.Viewable:
+        return self.view
+
+
 def column(*objects: object, **params: Any) -> pn.Column:
     return pn.Column(*objects, **{"sizing_mode": "stretch_width", "margin": 0} | params)
 

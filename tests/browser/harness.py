@@ -230,6 +230,12 @@ def click_point(page, x, y, figure):
     page.mouse.click(*still_point(page, x, y, figure))
 
 
+def hover_star(page, x, y):
+    """The tooltip of the star at that colour and magnitude."""
+    page.mouse.move(*still_point(page, x, y, "cmd"))
+    return page.locator(".bk-tooltip-content", has_text="Magnitude")
+
+
 def limits(page, figure):
     """[x start, x end, y start, y end] of the figure with that Bokeh name."""
     return page.evaluate(
@@ -296,14 +302,14 @@ def reset_zoom(page):
     page.locator(".bk-tool-icon-reset:visible").first.click()
 
 
-def map_dots(page, count):
-    """Where each cluster is drawn, once the thumbnails have settled."""
+def map_dots(page, count=None):
+    """Where each cluster is drawn, once the thumbnails have settled. Some may hide others."""
 
     def settled():
         before = sources_with(page, "cluster", "x", "y", "value")[-1]
         still_point(page, 0.5, 0.5, "map")
         assert before == sources_with(page, "cluster", "x", "y", "value")[-1]
-        assert len(before["x"]) == count
+        assert count in (None, len(before["x"]))
         return pd.DataFrame(before)
 
     return eventually(settled)

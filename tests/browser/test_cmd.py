@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from explorer import quadtree_features
 from explorer.catalogs.samples import sample_collection
 from tests.browser.harness import (
+    hover_star,
     layer,
     limits,
     press,
@@ -80,5 +81,6 @@ def zooming_in_resolves_stars_that_can_be_hovered(page):
     layer(page, "cmd.density", "data.image[0].every(shade => shade == 0)")
     stars = layer(page, "cmd.members")
     middle = np.argmin(np.abs(np.array(stars["y"]) - np.mean(limits(page, "cmd")[2:])))
-    page.mouse.move(*still_point(page, stars["x"][middle], stars["y"][middle], "cmd"))
-    expect(page.locator(".bk-tooltip-content", has_text="Magnitude")).to_contain_text("row ")
+    x, y = stars["x"][middle], stars["y"][middle]
+    place = np.argmin(np.hypot(NGC_104.color - x, NGC_104.mag - y))
+    expect(hover_star(page, x, y)).to_contain_text(NGC_104.names_of([place])[0])

@@ -66,10 +66,11 @@ def test_robustness_follows_the_sliders(visit, globular_server):
 def test_a_crowded_map_thins_out_and_zooming_shows_others(visit, real_data):
     with Server(real_data / "open" / "members.parquet", "--min-membership", 0) as server:
         page = visit(server, "tab=Map")
-        expect(page.get_by_text("and more as you zoom in")).to_be_visible()
+        says(page, "766 clusters; ")
+        says(page, "and more as you zoom in")
 
         def thumbnails():
-            map_dots(page, 766)
+            map_dots(page)
             drawn = sources_with(page, "cluster", "size")[-1]
             return {n for n, size in zip(drawn["cluster"], drawn["size"], strict=True) if size > 10}
 
@@ -78,5 +79,9 @@ def test_a_crowded_map_thins_out_and_zooming_shows_others(visit, real_data):
         page.mouse.move(*still_point(page, 0.5, 0.5, "map"))
         for _ in range(3):
             page.mouse.wheel(0, -300)
-        assert any(len(thumbnails() - before) > 10 for _ in range(10))
+
+        @eventually
+        def others_are_drawn():
+            assert len(thumbnails() - before) > 10
+
         page.close()

@@ -11,6 +11,8 @@ from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
 from tests.browser.harness import (
+    address,
+    choose,
     click,
     download,
     export,
@@ -65,7 +67,8 @@ def test_exports_and_the_script_give_the_numbers_on_screen(
     splits, estimates, _ = run_script("Perturber").split(b"\n\n")
     assert_allclose(pd.read_csv(io.BytesIO(splits))["median"], drawn)
     distance = pd.read_csv(io.BytesIO(estimates))["dm_v"][0]
-    expect(page.get_by_role("row", name=f"(m−M)V {distance:.2f}")).to_be_visible()
+    shown = page.get_by_role("row", name="(m−M)V").get_by_role("cell").nth(1).inner_text()
+    assert shown == f"{distance:.{len(shown.partition('.')[2])}f}"
     open_tab(page, "Map")
     kept = float(run_script("map_clusters").split()[-1])
     expect(page.get_by_text(f"{kept:.0%} of each cluster's")).to_be_visible()
@@ -84,7 +87,7 @@ def test_exports_and_the_script_give_the_numbers_on_screen(
         expect(page.get_by_role("row", name="[Fe/H]")).to_contain_text(f"{float(rms):.4f}")
 
 
-def test_a_version_1_project_still_opens(visit, server):
+def test_projects_of_every_version_open_whole(visit, server):
     page = visit(server)
     use_tool(page, "Save or open a project")
     kept = Path(__file__).with_name("project-version-1.zip")
@@ -98,3 +101,24 @@ def test_a_version_1_project_still_opens(visit, server):
     expect(page.get_by_text("Contaminants come from your field file")).to_be_visible()
     open_tab(page, "Stability")
     expect(page.get_by_text("Run works on simulated-abundances.csv")).to_be_visible()
+
+    kept = kept.with_name("project-version-2.zip")
+    upload(page, "Open a project", {kept.name: kept.read_bytes()})
+    # 30 stars, less 3 below the membership cut and 9 outside the region.
+    assert len(layer(page, "cmd.splits", "data.n_stars[0] == 18")["median"]) == 3
+    says(page, "18 stars (9 more are cut by your regions)")
+    expect(page.get_by_role("status").filter(has_text="is open")).to_have_text(
+        "The project is open."
+    )
+    view = {"cluster": "simulated C", "reddening": "0.1", "marked": '["simulated D"]'}
+    assert view.items() <= address(page).items()
+    choose(page, "Contaminants from", "Your field file")
+    press(page, "Contamination", "End")
+    says(page, "Contaminants come from your field file")
+    open_tab(page, "Stability")
+    says(page, "Finished, on simulated-chemistry.csv: 3 consensus clusters")
+    says(page, "Run works on simulated-chemistry.csv")
+    open_tab(page, "Data")
+    says(page, "How to read simulated-bare.txt")
+    click(page, "Leave it out")
+    expect(page.get_by_role("row", name="simulated D 9 1 -2.000")).to_be_visible()

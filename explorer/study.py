@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-import pandas as pd
-
 from explorer.catalogs.abundances import stars_from
 from explorer.catalogs.formats import read_table
+from explorer.catalogs.formats.table import Table
 from explorer.catalogs.samples import sample_abundances
-from explorer.catalogs.sources import Source, short_name
+from explorer.catalogs.sources import Readable, as_source, short_name
 from explorer.core.stability import choose_k as choosing
 from explorer.core.stability.design import Options
 from explorer.core.stability.prepared import PreparedStars
@@ -20,7 +19,7 @@ from explorer.storage.studies import SAMPLE_TABLE
 
 
 def stability_study(
-    source: Source | pd.DataFrame | None = None,
+    source: "Readable | None" = None,
     k: int = 8,
     *,
     method: Literal["kmeans", "spectral", "ward", "complete"] = "kmeans",
@@ -36,7 +35,7 @@ def stability_study(
 
     Parameters
     ----------
-    source : path or table, optional
+    source : path, open file, DataFrame or Astropy table, optional
         The stars from before any quality cut. By default, a simulated APOGEE-like sample.
     k : int
         The number of clusters.
@@ -78,10 +77,9 @@ def stability_study(
     return replace(results, choose_k=finish(choosing.choose_k(prepared))) if choose_k else results
 
 
-def titled_table(source: Source | pd.DataFrame | None) -> tuple[pd.DataFrame, str]:
+def titled_table(source: "Readable | None") -> tuple[Table, str]:
     """The table, and what its results call it."""
     if source is None:
         return sample_abundances(), SAMPLE_TABLE
-    if isinstance(source, pd.DataFrame):
-        return source, "a table in memory"
+    source = as_source(source, "a table in memory")
     return read_table(source), short_name(source)

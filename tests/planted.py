@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from explorer.catalogs.abundances import stars_from
+from explorer.catalogs.formats import read_table
+from explorer.catalogs.formats.table import Table
 from explorer.core.stability.design import Options
 from explorer.core.stability.prepared import PreparedStars
 from explorer.core.stability.study import run_study
@@ -34,6 +36,7 @@ def with_faint_group(table, seed=0):
 
 
 def prepare(table, seed=0, **choices):
+    table = table if isinstance(table, Table) else read_table(table)
     return PreparedStars(stars_from(table, "planted.csv", **choices), seed)
 
 

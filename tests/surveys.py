@@ -66,16 +66,10 @@ def shuffled(table):
 
 def use_small_tasks(monkeypatch, cache):
     """Make a few thousand rows behave as a survey does: many tasks, with their work on disk."""
-    from explorer.catalogs.survey import gather, job, parts, scan, table
+    from explorer.catalogs.survey import engine, parts
 
-    for module in (gather, parts, scan, table):
-        monkeypatch.setattr(module, "LOAD", 600)
-    monkeypatch.setattr(table, "SAMPLE_ROWS", 200)
-    for name, value in {
-        "SAMPLE_ROWS": 200,
-        "_SMALL_FILES": 3,
-        "_SMALL_ROWS": 0,
-        "_TASK_FILES": 2,
-    }.items():
-        monkeypatch.setattr(job, name, value)
+    monkeypatch.setattr(parts, "LOAD", 600)
+    monkeypatch.setattr(parts, "SAMPLE_ROWS", 200)
+    for name, value in {"_SMALL_FILES": 3, "_SMALL_ROWS": 0, "_TASK_FILES": 2}.items():
+        monkeypatch.setattr(engine, name, value)
     monkeypatch.setenv("CMD_EXPLORER_CACHE", str(cache))

@@ -17,9 +17,7 @@ import explorer
 ROOT = Path(__file__).parents[1]
 REFERENCE = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8").split("\n## Python")[1]
 CALLS = dict(re.findall(r"^\| `(\w+)(\(.*?\))?` \|", REFERENCE, re.MULTILINE))
-UNDOCUMENTED = {"CMD", "ReadOptions", "contaminants", "sample_collection"}
-UNDOCUMENTED |= {"read_cmd", "read_collection", "open_collection"}
-NAMES = [name for name in explorer.__all__ if name not in UNDOCUMENTED]
+NAMES = explorer.__all__
 
 
 @pytest.mark.parametrize("name", NAMES)

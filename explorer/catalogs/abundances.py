@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from explorer.catalogs.columns.names import is_cluster, is_identifier
+from explorer.catalogs.formats.table import Table
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
@@ -33,7 +34,7 @@ _NAMES = ("GC_NAME", "CLUSTER", "CLUST")
 
 
 def stars_from(
-    table: pd.DataFrame,
+    read: Table,
     source: str = "",
     id_column: str = "",
     name_column: str = "",
@@ -44,7 +45,7 @@ def stars_from(
 
     Cuts are written as `Cut.parse` reads them. One whose column is absent is noted and left out.
     """
-    notes = list(table.attrs.get("notes", ()))
+    table, notes = read.frame, list(read.notes)
     ids = _chosen(table, id_column, default_id(table))
     names = _chosen(table, name_column, default_names(table))
     present = _present_cuts(table, cuts or _APOGEE_CUTS, notes)
@@ -74,7 +75,7 @@ def stars_from(
         known_names=_texts(table[names])[rows] if names else np.full(len(rows), ""),
         columns={name: values[rows] for name, values in columns.items()},
         source=source,
-        simulated=bool(table.attrs.get("simulated")),
+        simulated=read.simulated,
         notes=tuple(notes),
     )
 

@@ -1,27 +1,25 @@
 """Many clusters at once: files, folders, zips, long tables and fetched sets."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from explorer.catalogs import limits
+from explorer.catalogs.inventory import Inventory, Sources
 from explorer.catalogs.labels import with_labels
 from explorer.catalogs.options import ReadOptions
-from explorer.catalogs.sources import Source
-from explorer.catalogs.survey.engine import Sources, job_for, outcome_of
-from explorer.catalogs.survey.job import Job
-from explorer.catalogs.survey.measure import EVERY_STAR, as_cmd
-from explorer.catalogs.survey.store import StarStore
-from explorer.catalogs.survey.work import Progress, Work
+from explorer.catalogs.outcome import outcome_of
+from explorer.catalogs.read import read_files
+from explorer.catalogs.sources import Readable, Source
+from explorer.catalogs.survey.store import stored_cmds
 from explorer.core.data.cmd import CMD
 from explorer.core.data.collection import Collection
-from explorer.runtime.workers import thread_pool
-
-__all__ = ["Origin", "open_collection", "read_collection", "with_labels"]
+from explorer.runtime.progress import Steps, finish
 
 # Above either size, `open_collection` leaves the stars on disk.
 HELD_ROWS, HELD_BYTES = 5_000_000, 300 * limits.MEGABYTE
+_AUTOMATIC = ReadOptions()
 
 
 @dataclass(frozen=True)
@@ -37,45 +35,76 @@ class Origin:
 
 
 def read_collection(
-    paths: Sources,
-    labels: Source | None = None,
-    options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
+    paths: Sources, labels: "Readable | None" = None, options: ReadOptions = _AUTOMATIC
 ) -> Collection:
-    """Read every cluster in the given files, folders, zips or fetched sets, and join the labels.
+    """Read every cluster in some files, folders, zips, tables or fetched sets, with their labels.
 
-    A file that was named must be readable. One that was only found in a folder or zip is
-    reported in the notes instead, as is a cluster left with no stars. Without `labels`, a file
-    called `labels` among the others supplies them.
+    Parameters
+    ----------
+    paths : a source, a list of them, or a dict that names tables
+        A source is a path, an open file, a DataFrame or an Astropy table. One that was named must
+        be readable. A file that was only found in a folder or zip is reported in the notes
+        instead, as is a cluster left with no stars.
+    labels : source, optional
+        By default, a file called `labels` among the others.
+    options : ReadOptions, optional
+
+    Returns
+    -------
+    Collection
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"cluster": ["M4", "M3", "M4"], "V": [12, 13, 14], "B-V": 0.5})
+    >>> labels = pd.DataFrame({"name": ["NGC 6121"], "E(B-V)": [0.35]})
+    >>> explorer.read_collection(table, labels).labels["ebv"].to_dict()
+    {'M3': nan, 'M4': 0.35}
     """
-    with job_for(paths, labels, options) as job:
-        return _collect(job, options, Work())
+    return _held(Inventory(paths, labels, options), options)
 
 
 def open_collection(
-    paths: Sources,
-    labels: Source | None = None,
-    options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
-    progress: Progress | None = None,
+    paths: Sources, labels: "Readable | None" = None, options: ReadOptions = _AUTOMATIC
 ) -> Collection:
-    """As `read_collection`, but a large set's stars wait on disk until a CMD is asked for."""
-    with job_for(paths, labels, options) as job:
-        if job.n_parquet_rows <= HELD_ROWS and job.n_other_bytes <= HELD_BYTES:
-            return _collect(job, options, Work(progress=progress))
-        # Its own pool, as the caller may be a task on the shared one.
-        with thread_pool() as pool, Work(pool, on_disk=True, progress=progress) as work:
-            return _collect(job, options, work, StarStore())
+    """As `read_collection`, but a large set's stars wait on disk until a CMD is asked for.
+
+    Parameters
+    ----------
+    paths, labels, options
+        As for `read_collection`.
+
+    Returns
+    -------
+    Collection
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"V": [12, 13, 14], "B-V": [0.5, 0.6, 0.7]})
+    >>> explorer.open_collection({"M67": table}).entries["M67"].n_stars
+    3
+    """
+    return finish(opening(paths, labels, options))
 
 
-def _collect(
-    job: Job, options: ReadOptions, work: Work, store: StarStore | None = None
+def opening(paths: Sources, labels: "Readable | None", options: ReadOptions) -> Steps[Collection]:
+    inventory = Inventory(paths, labels, options)
+    if inventory.is_within(HELD_ROWS, HELD_BYTES):
+        return _held(inventory, options)
+    return _collection(inventory, options, *(yield from stored_cmds(inventory)))
+
+
+def _held(inventory: Inventory, options: ReadOptions) -> Collection:
+    outcome = outcome_of(inventory, read_files(inventory), strict=True)
+    cmds = {
+        entry.name: cmd if cmd.name == entry.name else replace(cmd, name=entry.name)
+        for entry, cmd in zip(outcome.entries, outcome.results, strict=True)
+    }
+    return _collection(inventory, options, cmds, outcome.notes)
+
+
+def _collection(
+    inventory: Inventory, options: ReadOptions, cmds: Mapping[str, CMD], notes: tuple[str, ...]
 ) -> Collection:
-    job.run(store.measure if store else EVERY_STAR, work)
-    outcome = outcome_of(job, strict=True)
-    pairs = zip(outcome.entries, outcome.results, strict=True)
-    cmds: Mapping[str, CMD] = (
-        store.cmds(list(pairs)) if store else {e.name: as_cmd(e, stars) for e, stars in pairs}
-    )
-    origin = Origin(tuple(job.inventory.sources), None, options)
-    no_labels = pd.DataFrame(index=list(cmds))
-    collection = Collection(outcome.title, cmds, no_labels, outcome.notes, origin)
-    return collection if outcome.labels is None else with_labels(collection, outcome.labels)
+    origin = Origin(inventory.sources, None, options)
+    collection = Collection(inventory.title, cmds, pd.DataFrame(index=list(cmds)), notes, origin)
+    return collection if inventory.labels is None else with_labels(collection, inventory.labels)

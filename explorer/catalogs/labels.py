@@ -1,34 +1,43 @@
 """Joining a table of what is known about clusters to a collection."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from explorer.catalogs.cluster_names import match_names
+from explorer.catalogs.cluster_names import match_names, spelling_key
 from explorer.catalogs.columns import names
 from explorer.catalogs.columns.selection import as_written
 from explorer.catalogs.formats import read_table
-from explorer.catalogs.sources import Source, reading
+from explorer.catalogs.sources import Readable, as_source, reading
 from explorer.core.data.collection import Collection
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
 
 _PREFIX = "Labels: "
 # Labels with a physical meaning, by their names without case or punctuation.
-_PHYSICAL = {"feh": "feh", "logage": "log_age", "ebv": "ebv", "av": "av", "dm": "dm"} | {
-    "dmv": "dm_v",
-    "mmv": "dm_v",
+_PHYSICAL = {"feh": "feh", "logage": "log_age", "ebv": "ebv", "av": "av", "dm": "dm"}
+_PHYSICAL |= {"logt": "log_age", "mm0": "dm", "dmv": "dm_v", "mmv": "dm_v"}
+# Those that are logarithms of another quantity: its name with its unit, a factor, and an offset.
+_DERIVED = {
+    "log_age": (r"age(?:in)?([mg]?)(?:yrs?|years)", 1, {"": 0, "m": 6, "g": 9}),
+    "dm": (r"(?:dist|distance|d|rsun)(?:in)?(k?)(?:pc|parsecs?)", 5, {"": -5, "k": 10}),
 }
 
 
-def with_labels(collection: Collection, source: Source) -> Collection:
+def with_labels(collection: Collection, given: Readable) -> Collection:
     """The collection with these labels in place of any it had. Unmatched names go in its notes."""
-    table = read_table(source)
+    source = as_source(given, "labels")
+    read = read_table(source)
+    table = read.frame
     with reading(source):
         column = _name_column(table, list(collection.cmds))
         table = table[table[column].notna()]
         known = table[column].astype("str")
         values = _label_columns(table.drop(columns=column)).set_axis(known)
+        derived = _add_derived(values, read.units)
         matches = match_names(collection.cmds, known)
         if not any(matches.values()):
             raise InputError(
@@ -42,7 +51,10 @@ def with_labels(collection: Collection, source: Source) -> Collection:
         notes.append(f"{_PREFIX}no row matches {listed(unlabelled, 200)}.")
     if unused := [name for name in known.unique() if name not in matched]:
         notes.append(f"{_PREFIX}no photometry matches {listed(unused, 20)}.")
-    notes += [f"{_PREFIX}{note}." for note in table.attrs.get("notes", ())]
+    pairs = ((name, found[0]) for name, found in matches.items() if found)
+    if unlike := [f"{a} for {b}" for a, b in pairs if spelling_key(a) != spelling_key(b)]:
+        notes.append(f"{_PREFIX}took {listed(unlike)}.")
+    notes += [f"{_PREFIX}{note}." for note in (*read.notes, *derived)]
     origin = collection.origin and replace(collection.origin, labels=source)
     return replace(collection, labels=labels, notes=tuple(notes), origin=origin)
 
@@ -68,12 +80,26 @@ def _label_columns(table: pd.DataFrame) -> pd.DataFrame:
     for name, column in table.select_dtypes("number").items():
         is_row_number = name == "#1" and column.dtype.kind == "i"
         if column.notna().any() and not is_row_number and not names.is_identifier(name):
-            usual = _PHYSICAL.get(names.key(name).removesuffix("mag").removesuffix("dex"), name)
+            usual = _PHYSICAL.get(re.sub(r"(?:mag|dex|yr)$", "", names.key(name)), name)
             label = name if usual in labels or (usual != name and usual in table) else usual
             labels[label] = as_written(column)
     if not labels:
         raise InputError("it has no column of numbers to use as a label.")
     return pd.DataFrame(labels)
+
+
+def _add_derived(labels: pd.DataFrame, units: Mapping[str, str]) -> list[str]:
+    """Add a log age or a distance modulus where only an age or a distance is given, and say so."""
+    notes = []
+    for label, (pattern, factor, offsets) in _DERIVED.items():
+        for name in list(labels):
+            with_unit = names.key(name + units.get(name, ""))
+            match = re.fullmatch(pattern, names.key(name)) or re.fullmatch(pattern, with_unit)
+            if match and label not in labels:
+                positive = labels[name].where(labels[name] > 0)
+                labels[label] = factor * np.log10(positive) + offsets[match[1]]
+                notes.append(f"worked out {label} from {name}")
+    return notes
 
 
 def _one_row_each(values: pd.DataFrame, matches: dict[str, list[str]]) -> pd.DataFrame:

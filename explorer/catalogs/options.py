@@ -47,7 +47,7 @@ class ReadOptions:
 
     Examples
     --------
-    >>> options = ReadOptions(min_membership=0.9, files={"M3.txt": {"mag": "#4"}})
+    >>> options = explorer.ReadOptions(min_membership=0.9, files={"M3.txt": {"mag": "#4"}})
     >>> options.for_file("data/M3.txt").given()
     {'mag': '#4', 'min_membership': 0.9}
     """

@@ -1,67 +1,51 @@
 """The first rows of a catalogue, for a user who has to say which column is which."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
 import pandas as pd
 
 from explorer.catalogs.archives import surveys
 from explorer.catalogs.collection import Origin
-from explorer.catalogs.formats import tables_in
-from explorer.catalogs.formats.cells import tidy
-from explorer.catalogs.formats.parquet import is_parquet, read_parquet
-from explorer.catalogs.sources import (
-    Source,
-    Upload,
-    Zipped,
-    files_in,
-    name_of,
-    opened,
-    reading,
-    short_name,
-)
+from explorer.catalogs.formats import parquet, tables_in
+from explorer.catalogs.sources import Pathless, Source, files_in, name_of, reading, short_name
 from explorer.core.errors import InputError
 
 _ROWS = 6
 
 
-def preview(origin: Origin, file_name: str | None = None) -> pd.DataFrame | None:
-    """The head of the named file, or else of the first table; its `attrs["title"]` names it."""
-    for source in origin.sources:
-        if survey := surveys.locate(source):
-            source = survey.path
-        try:
-            with reading(source), files_in(source) as files:
-                for file in files or [source]:
-                    if file_name not in (None, name_of(file)):
-                        continue
-                    try:
-                        with reading(file), opened(file) as stream:
-                            if is_parquet(stream):
-                                table = tidy(read_parquet(stream, n_rows=_ROWS))
-                            else:
-                                number = origin.options.for_file(file).table
-                                table = tidy(max(tables_in(stream, number), key=len))
-                    except InputError:
-                        continue
-                    head = table.head(_ROWS).copy()
-                    head.attrs["title"] = short_name(file)
-                    return head
-        except InputError:
-            continue
+class Preview(NamedTuple):
+    title: str
+    rows: pd.DataFrame
+
+
+def preview(origin: Origin, file_name: str | None = None) -> Preview | None:
+    """The head of the named file, or else of the first table."""
+    for file in (file for file in _files(origin) if file_name in (None, name_of(file))):
+        with suppress(InputError), reading(file):
+            if not isinstance(file, Pathless) and parquet.footer_of(name_of(file)):
+                with parquet.open_parquet(name_of(file)) as survey:
+                    table = parquet.from_arrow(next(survey.iter_batches(_ROWS)))
+            else:
+                table = max(tables_in(file, origin.options.for_file(file).table), key=len)
+            rows = table.take(np.arange(min(_ROWS, len(table)))).frame
+            return Preview(short_name(file), rows)
     return None
 
 
 def file_names(origin: Origin, most: int, wanted: str | None = None) -> dict[str, str]:
     """The first files and the `wanted` one: each one's key in `ReadOptions.files`, and its name."""
-    found: list[Source] = []
-    for source in origin.sources:
-        survey = surveys.locate(source)
-        source = survey.path if survey else source
-        try:
-            with reading(source), files_in(source) as files:
-                found += files or [source]
-        except InputError:
-            found.append(source)
+    found = list(_files(origin))
     listed = found[:most] + [file for file in found[most:] if name_of(file) == wanted]
-    return {
-        name_of(file) if isinstance(file, Upload | Zipped) else short_name(file, 2): name_of(file)
-        for file in listed
-    }
+    return {f.name if isinstance(f, Pathless) else short_name(f, 2): name_of(f) for f in listed}
+
+
+def _files(origin: Origin) -> Iterator[Source]:
+    for source in origin.sources:
+        survey, files = surveys.locate(source), None
+        source = survey.path if survey else source
+        with suppress(InputError), reading(source):
+            files = files_in(source)
+        yield from files or [source]

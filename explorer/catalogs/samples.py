@@ -11,9 +11,11 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from explorer.bundled import SAMPLE_DATA
+from explorer.catalogs.formats import read_table
+from explorer.catalogs.formats.table import Table
 from explorer.core.arrays import Floats
 from explorer.core.data.bands import Axes
-from explorer.core.data.cmd import CMD, Provenance
+from explorer.core.data.cmd import CMD, Provenance, Rows
 from explorer.core.data.collection import Collection
 from explorer.core.errors import InputError
 from explorer.core.simulate.isochrones import IsochroneGrid
@@ -27,7 +29,18 @@ SAMPLE_BANDS = ("F606W", "F814W", "F606W")
 
 
 def sample_collection() -> Collection:
-    """Simulated twins of 56 globular clusters in HST bands, NGC 104 first."""
+    """Simulated twins of 56 globular clusters in HST bands, NGC 104 first.
+
+    Returns
+    -------
+    Collection
+
+    Examples
+    --------
+    >>> clusters = explorer.sample_collection()
+    >>> len(clusters.cmds), clusters.cmds["NGC 288"].title
+    (56, 'NGC 288 (simulated)')
+    """
     cmds, labels = _twins()
     return Collection("56 simulated globular clusters", MappingProxyType(cmds), labels.copy())
 
@@ -37,11 +50,9 @@ def sample_field(axes: Axes) -> Floats | None:
     return _field(axes.bands) if axes.bands else None
 
 
-def sample_abundances() -> pd.DataFrame:
+def sample_abundances() -> Table:
     """A simulated APOGEE-like table of globular-cluster stars, before any quality cut."""
-    table = _abundances().copy()
-    table.attrs["simulated"] = True
-    return table
+    return read_table(SAMPLE_DATA / "abundances.parquet")
 
 
 @cache
@@ -69,9 +80,8 @@ def _twins() -> tuple[dict[str, CMD], pd.DataFrame]:
     cmds, start = {}, 0
     for end in runs.run_ends.to_pylist():
         name, provenance = names[start].as_py(), Provenance(columns, n_rows=end - start)
-        cmds[name] = CMD(
-            name, color[start:end], mag[start:end], axes, simulated=True, provenance=provenance
-        )
+        stars, rows = (color[start:end], mag[start:end]), Rows(table[start:end].to_pandas)
+        cmds[name] = CMD(name, *stars, axes, simulated=True, provenance=provenance, rows=rows)
         start = end
     return cmds, pd.read_csv(SAMPLE_DATA / "labels.csv", index_col="cluster").loc[list(cmds)]
 
@@ -82,11 +92,6 @@ def _field(bands: tuple[str, str, str]) -> Floats | None:
         if not set(bands) <= set(file.schema_arrow.names):
             return None
         return _read_only(np.column_stack(_color_and_mag(file.read(sorted(set(bands))), bands)))
-
-
-@cache
-def _abundances() -> pd.DataFrame:
-    return pq.ParquetFile(SAMPLE_DATA / "abundances.parquet").read().to_pandas()
 
 
 def _color_and_mag(table: pa.Table, bands: tuple[str, str, str]) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""Where tables come from: files, uploads, folders, and what is packed in gzip or zip."""
+"""Where tables come from: files, folders, zips, uploads, and tables that are already in memory."""
 
 import gzip
 import io
@@ -9,10 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 
 from explorer.catalogs import limits
 from explorer.core.errors import InputError
+
+if TYPE_CHECKING:
+    from astropy.table import Table
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -25,15 +29,25 @@ class Upload:
 
 @dataclass(frozen=True)
 class Zipped:
-    """A file inside an open zip, unpacked only when it is read."""
+    """A file inside a zip, unpacked only when it is read."""
 
     name: str
     archive: zipfile.ZipFile
 
 
-_LITTER = (".", "__MACOSX", "~$", "_SUCCESS", "_metadata", "_common_metadata", "_temporary")
+@dataclass(frozen=True, eq=False)
+class Held:
+    """A DataFrame or an Astropy table."""
 
-Source = str | os.PathLike[str] | Upload | Zipped
+    name: str
+    table: Any = field(repr=False)
+
+
+Pathless = Upload | Zipped | Held
+Source = str | os.PathLike[str] | Pathless
+Readable: TypeAlias = "Source | IO[Any] | DataFrame | Table"
+
+_LITTER = (".", "__MACOSX", "~$", "_SUCCESS", "_metadata", "_common_metadata", "_temporary")
 
 
 class UnreadableError(InputError):
@@ -67,14 +81,40 @@ def reading(source: Source) -> Iterator[None]:
         raise UnreadableError(name_of(source), cause) from error
 
 
+def is_one_source(given: object) -> bool:
+    is_path = isinstance(given, str | bytes | os.PathLike | Pathless)
+    return is_path or hasattr(given, "columns") or hasattr(given, "read")
+
+
+def as_source(given: Any, name: str = "table") -> Source:
+    """What a caller passed, as a source. An open file is read now, from where it stands."""
+    if isinstance(given, str | os.PathLike | Pathless):
+        return given
+    if hasattr(given, "columns"):
+        return Held(name, given)
+    if not hasattr(given, "read"):
+        raise InputError(
+            "Give a path, an open file, a DataFrame or an Astropy table, "
+            f"not {type(given).__name__}."
+        )
+    name = own if isinstance(own := getattr(given, "name", None), str) and own else name
+    with reading(name):
+        content = given.read()
+    return Upload(name, content.encode() if isinstance(content, str) else content)
+
+
 def name_of(source: Source) -> str:
-    return source.name if isinstance(source, Upload | Zipped) else os.fspath(source)
+    return source.name if isinstance(source, Pathless) else os.fspath(source)
+
+
+def path_parts(source: Source) -> list[str]:
+    path = source.name if isinstance(source, Pathless) else os.path.abspath(source)  # noqa: PTH100
+    return path.replace("\\", "/").strip("/").split("/")
 
 
 def short_name(source: Source, parts: int = 1) -> str:
     """The end of the source's path: what visitors to a shared server may see of it."""
-    path = name_of(source) if isinstance(source, Upload | Zipped) else os.path.abspath(source)  # noqa: PTH100
-    return "/".join(path.replace("\\", "/").strip("/").split("/")[-parts:])
+    return "/".join(path_parts(source)[-parts:])
 
 
 def parts_named(name: str, source: Source) -> int:
@@ -82,7 +122,7 @@ def parts_named(name: str, source: Source) -> int:
 
     What is not on disk has one name only, since a zip may hold both `M3.csv` and `old/M3.csv`.
     """
-    if isinstance(source, Upload | Zipped):
+    if isinstance(source, Pathless):
         return int(name == source.name)
     parts, path = Path(name).parts, Path(source).expanduser()
     spellings = path, Path(os.path.abspath(path))  # noqa: PTH100
@@ -110,19 +150,16 @@ def opened(source: Source) -> Iterator[IO[bytes]]:
 
 
 def _open(source: Source) -> IO[bytes]:
+    assert not isinstance(source, Held)
     if isinstance(source, Upload):
-        limits.check_size(len(source.content), limits.MAX_UPLOAD_BYTES)
         return io.BytesIO(source.content)
     if isinstance(source, Zipped):
-        member, size = (
-            source.archive.open(source.name),
-            source.archive.getinfo(source.name).file_size,
-        )
+        member, size = source.archive.open(source.name), size_of(source)
         if size > limits.LARGE_BYTES:
             return member
         with member:
             return io.BytesIO(member.read(size))
-    stream = Path(source).expanduser().open("rb")
+    stream = open(os.path.expanduser(source), "rb")  # noqa: PTH111, PTH123, SIM115 (Path is slow)
     if stream.seekable():
         return stream
     with stream:  # a pipe
@@ -139,6 +176,10 @@ def _gunzip(stream: IO[bytes]) -> IO[bytes]:
     return packed if is_large else io.BytesIO(packed.read())
 
 
+def size_of(member: Zipped) -> int:
+    return member.archive.getinfo(member.name).file_size
+
+
 def is_workbook(archive: zipfile.ZipFile) -> bool:
     return "[Content_Types].xml" in archive.namelist()
 
@@ -147,32 +188,36 @@ def unpacked_size(archive: zipfile.ZipFile) -> int:
     return sum(member.file_size for member in archive.infolist())
 
 
-@contextmanager
-def files_in(source: Source) -> Iterator[list[Source] | None]:
+def files_in(source: Source) -> list[Source] | None:
     """The files of a folder or zip, at any depth and sorted; None for any other source."""
-    if not isinstance(source, Upload | Zipped) and (folder := Path(source).expanduser()).is_dir():
-        yield list(_walk(folder))
-    elif isinstance(source, str | os.PathLike) and Path(source).is_fifo():
-        yield None  # looking into a pipe would use it up
-    else:
-        with _open(source) as stream:
-            if stream.read(4) != b"PK\x03\x04" or is_workbook(archive := zipfile.ZipFile(stream)):
-                yield None
-                return
-            limits.check_size(unpacked_size(archive))
-            limits.refuse_above(limits.MAX_FILES, len(archive.namelist()), "files")
-            names = sorted(name for name in archive.namelist() if not name.endswith("/"))
-            yield [Zipped(name, archive) for name in names if _is_visible(name.split("/"))]
+    if isinstance(source, Held | Zipped):
+        return None
+    place = io.BytesIO(source.content) if isinstance(source, Upload) else Path(source).expanduser()
+    if isinstance(place, Path) and place.is_dir():
+        real = place.resolve()
+        return list(_walk(place, {os.fspath(folder) for folder in (real, *real.parents)}))
+    if isinstance(place, Path) and place.is_fifo():
+        return None  # looking into a pipe would use it up
+    with _open(source) as stream:
+        if stream.read(4) != b"PK\x03\x04" or is_workbook(archive := zipfile.ZipFile(place)):
+            return None
+    limits.check_size(unpacked_size(archive))
+    limits.refuse_above(limits.MAX_FILES, len(archive.namelist()), "files")
+    names = sorted(name for name in archive.namelist() if not name.endswith("/"))
+    return [Zipped(name, archive) for name in names if _is_visible(name.split("/"))]
 
 
-def _walk(folder: str | Path) -> Iterator[str]:
+def _walk(folder: str | Path, seen: set[str]) -> Iterator[str]:
+    """Links are followed, but never to a folder that is `seen` already."""
     with os.scandir(folder) as entries:
         visible = sorted((e for e in entries if _is_visible([e.name])), key=lambda e: e.name)
     for entry in visible:
-        if entry.is_dir(follow_symlinks=False):
-            yield from _walk(entry.path)
-        elif entry.is_file() or not Path(entry).exists():  # a broken link is a file that is lost
-            yield entry.path
+        if not entry.is_dir():
+            if entry.is_file() or not Path(entry).exists():  # a broken link is a file that is lost
+                yield entry.path
+        elif (real := os.path.realpath(entry)) not in seen:
+            seen.add(real)
+            yield from _walk(entry.path, seen)
 
 
 def _is_visible(parts: list[str]) -> bool:

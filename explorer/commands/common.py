@@ -39,8 +39,9 @@ def say(*sentences: str) -> None:
 
 
 def emit(table: pd.DataFrame, output: Path | None = None, units: Units | None = None) -> None:
-    from explorer.storage.writing import csv_text, write_table
+    from explorer.storage.writing import csv_text, rounded, write_table
 
+    table = rounded(table)
     if output:
         write_table(table, output, units)
         return

@@ -25,12 +25,13 @@ def run(
 
         from explorer.catalogs.survey.measure import Measure
         from explorer.commands.guard import check_output
-        from explorer.core.quadtree.features import FeatureTable, medians_of_runs
+        from explorer.core.quadtree.features import FeatureTable, check_table_size, medians_of_runs
         from explorer.core.quadtree.tree import check_depth
 
     check_depth(depth)
     check_output(output, paths)
-    measure = Measure(partial(medians_of_runs, depth=depth), f"medians to depth {depth}")
+    medians, check = partial(medians_of_runs, depth=depth), partial(check_table_size, depth=depth)
+    measure = Measure(medians, f"medians to depth {depth}", check=check)
     with measured(paths, options, measure, scheduler, work_folder) as outcome:
         table = FeatureTable.of(outcome.entries, np.array(outcome.results))
         if table.n_stars.max() < 2 ** (depth - 1):

@@ -45,12 +45,12 @@ def _files_of(source: Path) -> Iterator[tuple[Path, bool]]:
     if not path.is_dir():
         yield path, True
         return
-    with suppress(OSError), files_in(path) as files:  # the reader reports what cannot be listed
-        yield from ((Path(name_of(file)), False) for file in files or ())
+    with suppress(OSError):  # the reader reports what cannot be listed
+        yield from ((Path(name_of(file)), False) for file in files_in(path) or ())
 
 
 def _is_passed_over(file: Path) -> bool:
     """Whether it is an earlier run's output, which the reader leaves out of a folder."""
     with suppress(InputError):
-        return not is_called_labels(file) and is_results_table(list(read_table(file)))
+        return not is_called_labels(file) and is_results_table(read_table(file).names)
     return False

@@ -27,17 +27,15 @@ def run(
     """Score how well the features predict each label, on clusters left out of the fit."""
     import pandas as pd
 
-    from explorer.catalogs.collection import open_collection
-    from explorer.commands.streaming import progress_bar
+    from explorer.catalogs.collection import opening
+    from explorer.commands.progress import with_bar
     from explorer.core.models.regression import validate
 
-    with progress_bar() as progress:
-        collection = open_collection(paths, labels, options, progress)
+    collection = with_bar(opening(paths, labels, options))
     report(collection)
     if model == "linear":
         results = [validate(collection, name, depth, folds) for name in target]
     else:
-        from explorer.commands.progress import with_bar
         from explorer.core.models.training import validate_best
         from explorer.storage.model_file import gaia_model
 

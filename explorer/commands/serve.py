@@ -37,9 +37,9 @@ def run(
     ] = None,
 ) -> None:
     """Open the dashboard, on your own files or on the simulated samples."""
-    from explorer.catalogs.collection import open_collection
+    from explorer.catalogs.collection import opening
     from explorer.catalogs.samples import sample_collection
-    from explorer.commands.streaming import progress_bar
+    from explorer.commands.progress import with_bar
     from explorer.storage.lessons import BUNDLED_LESSONS, read_lessons
     from explorer.storage.served import Served
     from explorer.storage.stability_folder import is_results, read_results
@@ -55,8 +55,7 @@ def run(
         raise InputError("Only one folder of stability results can be opened at a time.")
     collections = [sample_collection()]
     if catalogues:
-        with progress_bar() as progress:
-            collections.insert(0, open_collection(catalogues, labels, options, progress))
+        collections.insert(0, with_bar(opening(catalogues, labels, options)))
         report(collections[0])
     stability = read_results(results[0]) if results else None
     launch = Launch(Served(collections, stability), share, read_lessons(lessons or BUNDLED_LESSONS))

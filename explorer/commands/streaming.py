@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,17 +11,15 @@ import typer
 
 from explorer.catalogs.options import ReadOptions
 from explorer.commands.common import say
+from explorer.commands.progress import with_bar
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from tqdm import tqdm
-
-    from explorer.catalogs.survey.engine import Outcome
+    from explorer.catalogs.outcome import Outcome
     from explorer.catalogs.survey.measure import Measure
-    from explorer.catalogs.survey.work import Progress
 
 Scheduler = Annotated[
     str | None,
@@ -59,22 +56,15 @@ def measured(
 
     with (
         executor(scheduler) as pool,
-        Work(
-            pool,
-            on_disk=True,
-            parent=work_folder,
-            is_remote=bool(scheduler),
-            may_spawn=not scheduler,
-        ) as work,
+        Work(pool, work_folder, is_remote=bool(scheduler), may_spawn=not scheduler) as work,
     ):
-        with progress_bar() as work.progress:
-            outcome = measure_clusters(paths, options, measure, work)
+        outcome = with_bar(measure_clusters(paths, options, measure, work))
         if work.n_recalled:
             say(f"Resumed: {work.n_recalled:,} task(s) were already done.")
         say(*describe(outcome.entries), *outcome.notes)
         yield outcome
     if outcome.failures:
-        files = listed(short_name(error.name) for error in outcome.failures)
+        files = listed(short_name(file.source) for file in outcome.failures)
         raise InputError(f"The results are without {files}, which could not be read.")
 
 
@@ -113,29 +103,3 @@ def executor(scheduler: str | None, workers: int | None = None) -> Iterator[Exec
             raise InputError(
                 f"The Dask scheduler at {scheduler} or its workers stopped; run the command again."
             ) from error
-
-
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """A bar for each stage of a job that has more than one step."""
-    bar: tqdm | None = None
-
-    def show(stage: str, done: int, total: int) -> None:
-        nonlocal bar
-        if bar is None and done < total:
-            from tqdm import tqdm
-
-            layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-            pause = 0.1 if sys.stderr.isatty() else 5
-            bar = tqdm(desc=stage, total=total, bar_format=layout, mininterval=pause, miniters=1)
-        if bar is not None:
-            if stage != bar.desc or done < bar.n:
-                bar.set_description_str(stage, refresh=False)
-                bar.reset(total)
-            bar.update(done - bar.n)
-
-    try:
-        yield show
-    finally:
-        if bar is not None:
-            bar.close()

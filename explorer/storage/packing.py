@@ -7,6 +7,7 @@ from typing import Any
 
 from explorer.catalogs.archives.surveys import SURVEYS
 from explorer.catalogs.collection import Origin
+from explorer.catalogs.columns.choice import UnclearMembershipError
 from explorer.catalogs.formats import read_table
 from explorer.catalogs.sources import Upload
 from explorer.core.data.collection import Collection
@@ -120,7 +121,7 @@ def _read(project: Project, served: Served, may_reread: bool) -> tuple[Work, lis
     for saved in project.sets:
         with attempt():
             if saved.files:
-                collection = Origin(saved.files, saved.labels, saved.options).read()
+                collection = _read_files(saved, problems)
             elif (base := on_offer.get(saved.served)) is None:
                 raise InputError(f"The set “{saved.served}” is not on this server.")
             elif base.is_private and not may_reread and saved.options != base.origin.options:
@@ -138,6 +139,17 @@ def _read(project: Project, served: Served, may_reread: bool) -> tuple[Work, lis
             studies.append(Study(results, settings) if settings else Study.of(results, tables))
     parts = (project.settings, project.selections, tables, tuple(studies))
     return Work(sets, *parts, project.field, project.question), problems
+
+
+def _read_files(saved: SavedSet, problems: list[str]) -> Collection:
+    try:
+        return Origin(saved.files, saved.labels, saved.options).read()
+    except InputError as error:
+        if not isinstance(error.__cause__, UnclearMembershipError):
+            raise
+    # The release that saved it passed over the column in question.
+    problems.append(f"“{saved.title}” has no membership cut; the Data tab can give it one.")
+    return Origin(saved.files, saved.labels, replace(saved.options, min_membership=0)).read()
 
 
 def _renamed(work: Work, sets: dict[str, str], tables: dict[str, str]) -> Work:

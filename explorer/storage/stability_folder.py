@@ -20,7 +20,7 @@ from explorer.core.phrases import listed
 from explorer.core.stability.design import METHODS, Cut, Design, Options
 from explorer.core.stability.results import TABLES, Results, table
 from explorer.runtime.files import check_writable, real_path, whole_file
-from explorer.storage.writing import csv_text
+from explorer.storage.writing import csv_text, rounded
 
 FORMAT, VERSION = "cmd-explorer stability", 1
 SETTINGS = "settings.json"
@@ -72,8 +72,8 @@ def results_zip(results: Results) -> bytes:
 def is_results(source: Source) -> bool:
     """Whether this is a folder or zip of stability results, of any version."""
     try:
-        with reading(source), files_in(source) as files:
-            return _settings(_by_name(source, files))["format"] == FORMAT
+        with reading(source):
+            return _settings(_by_name(source, files_in(source)))["format"] == FORMAT
     except InputError:
         return False
 
@@ -83,8 +83,8 @@ def read_results(source: Source) -> Results:
 
     Rows may be in any order. Tables that have lost rows, or that disagree, raise InputError.
     """
-    with reading(source), files_in(source) as files:
-        named = _by_name(source, files)
+    with reading(source):
+        named = _by_name(source, files_in(source))
         saved = _settings(named)
         if saved["version"] != VERSION:
             raise InputError(
@@ -137,7 +137,7 @@ def _files(results: Results, figures: Mapping[str, bytes]) -> dict[str, bytes]:
         if name in _PER_STAR:
             saved = saved.copy()
             saved.insert(0, "id", results.labels["id"], allow_duplicates=True)
-        files[f"{name}.csv"] = csv_text(saved).encode()
+        files[f"{name}.csv"] = csv_text(rounded(saved)).encode()
     # Last in, so first out of the stack: a folder is known as ours before any table lands in it.
     text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
     return files | {

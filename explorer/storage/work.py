@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields, replace
 from itertools import count
 from typing import Any
 
-import pandas as pd
-
+from explorer.catalogs.formats.table import Table
 from explorer.catalogs.sources import Upload
+from explorer.core.data.cmd import CMD
 from explorer.core.data.collection import Collection, StoredCMDs
 from explorer.storage.project import Question, SavedSet, Scope, Values
 from explorer.storage.studies import TABLE, Study
@@ -20,7 +20,7 @@ MOST_STUDIES = 20
 class Abundances:
     """A table for the Stability tab. A fetched survey has no `file`."""
 
-    table: pd.DataFrame
+    table: Table
     file: Upload | None = None
 
 
@@ -107,12 +107,12 @@ class Work:
         """Bytes of files and of the stars read from them, without those of the `shared` sets."""
         common = {id(collection.cmds) for collection in shared}
         files: list[Any] = [self.field, *(each.file for each in self.tables.values())]
-        size = sum(int(each.table.memory_usage().sum()) for each in self.tables.values())
+        size = sum(int(each.table.frame.memory_usage().sum()) for each in self.tables.values())
         for collection in self.sets.values():
             if collection.origin:
                 files += [*collection.origin.sources, collection.origin.labels]
             if id(collection.cmds) not in common and not isinstance(collection.cmds, StoredCMDs):
-                size += 16 * sum(e.provenance.n_rows for e in collection.entries.values())
+                size += sum(map(_size_of, collection.cmds.values()))
         unopened: list[Any] = [*self.absent, self.question]
         for saved in filter(None, unopened):
             files += [*saved.files, saved.labels]
@@ -120,6 +120,11 @@ class Work:
 
     def _selections_without(self, *start: str) -> dict[Scope, Values]:
         return {scope: v for scope, v in self.selections.items() if scope[:2] != start}
+
+
+def _size_of(cmd: CMD) -> int:
+    """Its stars, their places, and the table that they were read from, at about 12 bytes a cell."""
+    return cmd.provenance.n_rows * (24 + 12 * (cmd.rows.n_columns if cmd.rows else 0))
 
 
 def free_title(title: str, taken: Names[str]) -> str:

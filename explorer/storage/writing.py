@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from explorer.catalogs.columns.names import unique_names
@@ -23,6 +24,16 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def csv_text(table: pd.DataFrame) -> str:
     """The table as CSV, with an apostrophe before any text that a spreadsheet would run."""
     return _delimited(table, ",")
+
+
+def rounded(table: pd.DataFrame) -> pd.DataFrame:
+    """Results to ten figures, without the noise of arithmetic. A user's own values need none."""
+    places = [place for place, kind in enumerate(table.dtypes) if kind == np.float64]
+    values, table = table.iloc[:, places].to_numpy(), table.copy(deep=False)
+    with np.errstate(all="ignore"):
+        scale = 10 ** np.clip(9 - np.floor(np.log10(np.abs(values))), 0, 22)
+        table.iloc[:, places] = np.rint(values * scale) / scale
+    return table
 
 
 def write_table(table: pd.DataFrame, path: Path, units: Units | None = None) -> None:
@@ -63,7 +74,7 @@ def _writer(path: Path) -> _Writer:
 
 def _delimited(table: pd.DataFrame, separator: str) -> str:
     safe = _with_text(table, _as_text)
-    return safe.to_csv(sep=separator, index=False, lineterminator="\n", float_format="%.10g")
+    return safe.to_csv(sep=separator, index=False, lineterminator="\n")
 
 
 def _with_text(table: pd.DataFrame, change: Callable[[Any], Any]) -> pd.DataFrame:
@@ -75,7 +86,12 @@ def _with_text(table: pd.DataFrame, change: Callable[[Any], Any]) -> pd.DataFram
     return changed
 
 
+def _in_one_cell(cell: object) -> object:
+    return " ".join(map(str, cell.tolist())) if isinstance(cell, np.ndarray) else cell
+
+
 def _as_text(cell: object) -> object:
+    cell = _in_one_cell(cell)
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
@@ -109,7 +125,8 @@ def _write_astropy(file_format: str, table: pd.DataFrame, path: Path, units: Uni
     from astropy.units import UnrecognizedUnit
     from astropy.utils.exceptions import AstropyWarning
 
-    plain = _with_text(table, _as_ascii) if file_format == "fits" else table
+    plain = _with_text(table, _in_one_cell)
+    plain = _with_text(plain, _as_ascii) if file_format == "fits" else plain
     rows = Table.from_pandas(plain.set_axis(unique_names(plain), axis=1))
     for name, column in zip(table, rows.itercols(), strict=True):
         if units.get(name):  # as spelt, since Astropy would leave dex out of FITS and VOTable

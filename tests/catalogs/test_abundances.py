@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from explorer.catalogs.abundances import stars_from, suggested_cut
+from explorer.catalogs.formats import read_table
 from explorer.core.errors import InputError
 from explorer.core.stability.design import Cut
 from tests.planted import planted, prepare
@@ -35,14 +36,14 @@ def test_cuts_are_strict_and_missing_values_fail():
 
 
 def test_single_precision_values_on_the_threshold_fail_as_in_a_csv():
-    stars = stars_from(planted(3).assign(LOGG=np.float32([3.6, 3.5, np.nan])))
+    stars = stars_from(read_table(planted(3).assign(LOGG=np.float32([3.6, 3.5, np.nan]))))
     [cut] = stars.design.cuts
     assert cut.passes(stars.columns["LOGG"], cut.default).tolist() == [False, True, False]
 
 
 def test_other_spellings_and_stand_ins_are_recognised_and_absences_noted():
     table = planted().rename(columns={"FE_H": "[Fe/H]", "APOGEE_ID": "apogee_id"})
-    stars = stars_from(table.assign(snr=100.0, TEFF=np.nan))
+    stars = stars_from(read_table(table.assign(snr=100.0, TEFF=np.nan)))
     assert stars.design.features == ["[Fe/H]", "MG_FE", "SI_FE", "AL_FE"]
     assert (stars.design.id_column, stars.design.name_column) == ("apogee_id", "GC_NAME")
     assert [str(cut) for cut in stars.design.cuts] == ["snr > 70 : 30, 50, 70, 90, 110, 130, 150"]
@@ -61,13 +62,13 @@ def test_the_first_row_that_passes_stands_for_its_star():
 
 def test_rows_without_an_id_are_separate_stars_and_long_ids_keep_their_digits():
     ids = pd.array([2**60 + 1, 2**60 + 2, None, None], dtype="Int64")
-    stars = stars_from(planted(4).assign(APOGEE_ID=ids))
+    stars = stars_from(read_table(planted(4).assign(APOGEE_ID=ids)))
     assert stars.ids.tolist() == [str(2**60 + 1), str(2**60 + 2), "row 0000003", "row 0000004"]
 
 
 def test_a_table_of_anything_uses_its_numbers_but_not_its_id_or_cut():
     table = pd.DataFrame({"tag": range(40), "a": np.arange(40) % 7, "b": 1.5, "depth": range(40)})
-    stars = stars_from(table, id_column="tag", cuts=[suggested_cut(table, "depth")])
+    stars = stars_from(read_table(table), id_column="tag", cuts=[suggested_cut(table, "depth")])
     assert stars.design.features == ["a", "b"]
     assert stars.design.cuts == (Cut("depth", ">=", 3.9, (0.8, 3.9, 7.8, 12.9)),)
 
@@ -83,4 +84,4 @@ def test_a_table_of_anything_uses_its_numbers_but_not_its_id_or_cut():
 )
 def test_a_wrong_choice_is_explained(choices, cause):
     with pytest.raises(InputError, match=cause):
-        stars_from(planted(), **choices)
+        stars_from(read_table(planted()), **choices)

@@ -5,7 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer.catalogs.columns.selection import as_written
-from explorer.catalogs.formats.cells import decimal_mark, tidy, to_number
+from explorer.catalogs.formats import read_table
+from explorer.catalogs.formats.cells import decimal_mark, to_number
+
+
+def tidy(frame):
+    return read_table(frame).frame
+
 
 thousandths = st.integers(-(10**9), 10**9).map(lambda n: n / 1000)
 

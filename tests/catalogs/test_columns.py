@@ -1,11 +1,8 @@
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 
-from explorer.catalogs.columns.choice import choose_columns
-from explorer.catalogs.field import read_field
-from explorer.catalogs.options import ReadOptions
+from explorer.catalogs.contaminants import read_field
 from explorer.catalogs.read import read_cmd
 from explorer.core.data.bands import Axes
 from explorer.core.errors import InputError
@@ -129,6 +126,11 @@ def test_unmeasured_bands_do_not_cancel_into_a_colour(unmeasured):
         ("Pmem", [50, 95, 96], {"min_membership": 0.95}, 1),
         ("Pmem", [50, 95, 96], {"min_membership": 95}, 1),
         ("prob", [0, -1, np.nan], {"min_membership": 0}, 3),
+        ("probs", [0.5, 0.95, 0.96], {}, 2),
+        ("memb_probs", [0.5, 0.95, 0.96], {}, 2),
+        ("Membership_Probability_GMM", [0.5, 0.95, 0.96], {}, 2),
+        ("Mem", ["M", "NM", "NM"], {}, 1),
+        ("classprob_dsc_combmod_star", [0.1, 0.2, 0.96], {}, 3),
         ("member", [True, False, False], {}, 1),
         ("Pmem", [1, 3, 7], {"membership_scale": "percent", "min_membership": 0.05}, 1),
     ],
@@ -142,6 +144,10 @@ def test_membership_cuts_are_strict(name, values, options, kept):
     [
         ({"Pmem": 7 * NOISE}, {}, "neither plainly 0–1 nor per cent"),
         ({"PM_PROB": NOISE, "RV_PROB": NOISE / 2}, {}, "any of PM_PROB, RV_PROB"),
+        ({"P": NOISE}, {}, "P may say which stars are members"),
+        ({"prob_final": NOISE}, {}, "prob_final may say"),
+        ({"nonmember_prob": NOISE}, {}, "nonmember_prob may say"),
+        ({"Memb": ["SM", "BN"] * 30}, {}, "Memb may say"),
         ({}, {"min_membership": 0.9}, "no membership column"),
         ({"prob": NOISE / 9}, {}, r"no stars are left of its 60 rows \(60 below"),
     ],
@@ -151,12 +157,31 @@ def test_doubts_about_membership_are_put_to_the_user(columns, options, question)
         read(STARS.assign(**columns), **options)
 
 
-def test_a_choice_gives_the_same_stars_on_arrow_batches():
-    table = STARS.assign(prob=NOISE).astype(np.float32)
-    choice = choose_columns(table, ReadOptions())
-    batches = pa.Table.from_pandas(table[choice.columns]).to_batches(7)
-    parts = [np.column_stack(axes)[fate == 0] for axes, fate in map(choice.apply, batches)]
-    np.testing.assert_array_equal(np.concatenate(parts), read(STARS.assign(prob=NOISE)))
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "F115W F200W",
+        "F200W F444W",
+        "F090W F150W2",
+        "F356W F410M",
+        "F444W F1000W",
+        "F814W F115W",
+        "F410M F547M",
+        "F225W F275W",
+        "F106 F158",
+        "J0378 J0660",
+    ],
+)
+def test_colours_run_blue_minus_red_by_wavelength(pair):
+    blue, red = pair.split()
+    for columns in (
+        {blue: BLUE, red: RED},
+        {red: RED, blue: BLUE},
+        {red: RED, f"{red}-{blue}": -COLOR},
+    ):
+        cmd = read(columns)
+        assert cmd.axes.color_label == f"{blue} − {red}"
+        np.testing.assert_array_equal(cmd.color, COLOR)
 
 
 def test_field_stars_come_in_the_bands_of_the_cmd():

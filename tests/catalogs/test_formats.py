@@ -86,16 +86,16 @@ def test_the_apogee_layout_loses_arrays_and_sentinels_but_no_digits(tmp_path):
     ids = MaskedColumn([2**62 + 1, 0], mask=[False, True])
     columns = {"APOGEE_ID": [b"2M01 ", b"2M02"], "X_H": np.ones((2, 3)), "GAIA_ID": ids}
     Table(columns | {"FE_H": np.float32([-1.5, -9999.99])}).write(tmp_path / "a.fits")
-    table = read_table(tmp_path / "a.fits")
+    table = read_table(tmp_path / "a.fits").frame
     assert table.iloc[0].to_dict() == {"APOGEE_ID": "2M01", "GAIA_ID": 2**62 + 1, "FE_H": -1.5}
     assert table.iloc[1].isna().tolist() == [False, True, True]
 
 
 def test_parquet_ids_with_gaps_are_not_rounded(tmp_path):
     pq.write_table(pa.table({"source_id": [2**62 + 1, None], "a": [[1], [2]]}), tmp_path / "a")
-    table = read_table(tmp_path / "a")
+    table = read_table(tmp_path / "a").frame
     assert (list(table), table["source_id"][0]) == (["source_id"], 2**62 + 1)
-    assert table.attrs["simulated"] is False
+    assert not read_table(tmp_path / "a").simulated
 
 
 def test_parquet_membership_is_judged_on_every_row(tmp_path):
@@ -120,6 +120,44 @@ def test_sheets_and_side_by_side_blocks_are_clusters(tmp_path):
         stars(30).to_excel(book, index=False, startrow=1, startcol=4)
     cmds = read_collection(tmp_path / "lab.xlsx").cmds
     assert {name: len(cmd) for name, cmd in cmds.items()} == {"M 3": 10, "M 4": 20, "M 5": 30}
+
+
+@pytest.mark.parametrize("column", ["{}", "mag"])
+def test_a_sheet_for_each_band_is_matched_by_id(tmp_path, column):
+    def write(*columns):
+        with pd.ExcelWriter(tmp_path / "lab.xlsx") as book:
+            for band, rows in (("B", stars()), ("V", stars()[:9:-1])):
+                sheet = rows[[*columns, band]].rename(columns={band: column.format(band)})
+                sheet.to_excel(book, sheet_name=band, index=False)
+
+    write("ID")
+    cmd = read_cmd(tmp_path / "lab.xlsx")
+    np.testing.assert_array_equal(cmd, read_cmd(stars()[10:]))
+    assert cmd.provenance.dropped == {"no colour or magnitude": 10}
+    write()
+    with pytest.raises(InputError, match="an ID of its own"):
+        read_cmd(tmp_path / "lab.xlsx")
+
+
+@pytest.mark.parametrize("kind", ["fits", "votable", "parquet"])
+def test_one_row_of_arrays_is_a_table(tmp_path, kind):
+    arrays = {"B": [stars().B.to_numpy()], "V": [stars().V.to_numpy()], "exposure": [30]}
+    Table(arrays).write(tmp_path / "a", format=kind)
+    np.testing.assert_array_equal(read_cmd(tmp_path / "a"), read_cmd(stars()))
+
+
+@pytest.mark.parametrize("blank", ["null", "NULL", "NA", "--"])
+def test_ecsv_may_spell_out_its_blanks(blank):
+    Table({"V": [12.5, 13.5], "BV": [0.5, 0.75]}).write(text := io.StringIO(), format="ascii.ecsv")
+    assert read_cmd(upload(text.getvalue().replace("0.75", blank))).mag.tolist() == [12.5]
+
+
+def test_an_archives_overflow_is_told():
+    Table.from_pandas(stars()).write(saved := io.BytesIO(), format="votable")
+    cut = saved.getvalue().replace(
+        b"</TABLE>", b'</TABLE><INFO name="QUERY_STATUS" value="OVERFLOW"/>'
+    )
+    assert "cut this result short" in read_collection(upload(cut)).notes[0]
 
 
 def test_of_several_vizier_tables_the_first_is_read_and_the_rest_are_named():

@@ -1,20 +1,19 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer.catalogs import collection as collections
 from explorer.catalogs.collection import open_collection, read_collection
-from explorer.catalogs.columns.selection import as_floats
-from explorer.catalogs.formats.cells import digest, sentinels_in
+from explorer.catalogs.formats.missing import digest, sentinels_in
 from explorer.catalogs.summary import describe
 from explorer.catalogs.survey import store
-from explorer.catalogs.survey.scan import digest_of
 from explorer.catalogs.survey.work import Work
 from explorer.core.data.collection import StoredCMDs
 from explorer.core.models.regression import validate
 from explorer.core.quadtree.features import feature_table
-from tests.surveys import shuffled, survey, use_small_tasks, write_apart, write_parts
+from tests.surveys import shuffled, survey, use_small_tasks, write_apart, write_hive, write_parts
 
 TABLE = survey()
 
@@ -35,6 +34,8 @@ def test_a_small_set_is_held_in_memory(tmp_path):
     [
         lambda folder: write_parts(TABLE, folder, 2),
         lambda folder: write_parts(shuffled(TABLE), folder, 2),
+        lambda folder: write_parts(shuffled(TABLE), folder, 3, ending="csv"),
+        lambda folder: write_hive(TABLE, folder),
         lambda folder: write_apart(TABLE, folder, "csv"),
     ],
 )
@@ -46,6 +47,7 @@ def test_stars_on_disk_are_the_stars_in_memory(large, tmp_path, write):
     for name, cmd in held.cmds.items():
         np.testing.assert_array_equal(stored.cmds[name], cmd)
         np.testing.assert_array_equal(stored.cmds[name].nonmembers, cmd.nonmembers)
+        pd.testing.assert_frame_equal(stored.cmds[name].stars, cmd.stars)
     for depth in (1, 3, 6, 7):
         tables = (feature_table(each, depth).medians for each in (stored, held))
         np.testing.assert_array_equal(*tables)
@@ -77,7 +79,8 @@ _VALUES = (
 @given(st.lists(st.lists(_VALUES, max_size=8), min_size=1, max_size=5))
 def test_digests_of_the_pieces_show_the_whole_columns_sentinels(pieces):
     whole = np.concatenate([np.array(piece, float) for piece in pieces])
-    joined = np.concatenate([digest_of(as_floats(piece)) for piece in pieces])
+    joined = np.concatenate([digest(np.array(piece, float)) for piece in pieces])
+    whole = whole[np.isfinite(whole)]
     assert sentinels_in("x", joined) == sentinels_in("x", digest(whole)) == sentinels_in("x", whole)
 
 

@@ -40,9 +40,7 @@ def test_an_oversized_table_is_refused_in_little_memory(content, limit):
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize(
-    "name", ["MAX_UPLOAD_BYTES", "MAX_UNPACKED_BYTES", "MAX_FILES", "MAX_ROWS"]
-)
+@pytest.mark.parametrize("name", ["MAX_UNPACKED_BYTES", "MAX_FILES", "MAX_ROWS"])
 def test_a_zip_is_measured_as_a_whole(monkeypatch, name):
     source = upload(zipped({f"{number}.csv": stars() for number in range(4)}))
     assert len(read_collection(source).cmds) == 4

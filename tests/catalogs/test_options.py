@@ -99,4 +99,4 @@ def test_the_preview_shows_a_files_own_sheet(tmp_path):
         TABLE.to_excel(book, sheet_name="long", index=False)
         stars(10).to_excel(book, sheet_name="short", index=False)
     origin = Origin((tmp_path,), options=ReadOptions(files={"two.xlsx": {"table": 2}}))
-    assert list(preview(origin)) == ["ID", "B", "V"]
+    assert list(preview(origin).rows) == ["ID", "B", "V"]

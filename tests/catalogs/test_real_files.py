@@ -1,13 +1,16 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from explorer.catalogs.collection import read_collection, with_labels
-from explorer.catalogs.field import read_field
+from explorer.catalogs.contaminants import read_field
 from explorer.catalogs.formats import read_table
 from explorer.catalogs.read import read_cmd
 from explorer.core.data.bands import Axes
 from explorer.core.errors import InputError
+from explorer.core.quadtree.features import feature_table
 
 
 def test_every_format_gives_its_expected_count_and_medians(real_data):
@@ -28,6 +31,24 @@ def test_every_format_gives_its_expected_count_and_medians(real_data):
         assert (cmd.provenance.n_rows, len(cmd)) == (row.n_rows, row.n_usable), row.file
         medians = [row.median_colour, row.median_mag]
         assert np.median(cmd, axis=0) == pytest.approx(medians, abs=6e-5), row.file
+
+
+def test_the_faulty_shapes_give_their_expected_results(real_data):
+    expected = pd.read_csv(real_data / "faults" / "expected.csv").query("command == 'features'")
+    assert len(expected) >= 11
+    for file, right in zip(expected.file, expected.right, strict=True):
+        collection = read_collection(real_data / "faults" / file)
+        first = next(iter(collection.cmds.values()))
+        numbers = [float(number) for number in re.findall(r"(?<![\w.])\d[\d.]*", right)]
+        if right.startswith("one cluster"):
+            found = [len(collection.cmds), len(first), *feature_table(collection, 2).medians[0, :2]]
+            assert found == pytest.approx([1, *numbers], abs=6e-5), file
+        elif right.startswith("3 clusters"):
+            assert sorted(collection.cmds) == sorted(right.split(": ")[1].split(", "))
+        elif "overflow" in right:
+            assert "overflow" in collection.notes[0]
+        else:
+            assert [np.median(first.color)] == pytest.approx(numbers, abs=6e-5), file
 
 
 def test_hst_catalogues(real_data):
@@ -71,7 +92,7 @@ def test_the_globular_set_its_published_file_and_harris_agree(real_data):
     ],
 )
 def test_abundance_tables_keep_no_sentinel(real_data, name, n_rows):
-    table = read_table(real_data / "abundances" / name)
+    table = read_table(real_data / "abundances" / name).frame
     abundances = table.filter(regex=r"(?i)(_FE|FE_H|/H\]|/Fe\])$").select_dtypes("number")
     assert len(table) == n_rows
     assert 0 < abundances.abs().max().max() < 9

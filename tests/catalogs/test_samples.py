@@ -77,17 +77,17 @@ def test_no_visitor_can_change_what_the_next_one_gets():
     for array in (cmd.color, cmd.mag, sample_field(cmd.axes), grid.magnitudes, grid.log_mass):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 0
-    labels, abundances = sample_collection().labels, sample_abundances()
+    labels, abundances = sample_collection().labels, sample_abundances().frame
     labels["feh"] = abundances["FE_H"] = 9.0
     assert sample_collection().labels.feh.max() < 0
-    assert sample_abundances().FE_H.max() < 1
+    assert sample_abundances().frame.FE_H.max() < 1
 
 
 def test_the_files_are_small_and_marked_as_simulated():
     assert sum(path.stat().st_size for path in SAMPLE_DATA.rglob("*")) < 15e6
     for name in ("clusters", "field", "abundances"):
         assert pq.read_schema(SAMPLE_DATA / f"{name}.parquet").metadata[b"simulated"] == b"true"
-    assert sample_abundances().attrs["simulated"]
+    assert sample_abundances().simulated
 
 
 @pytest.mark.parametrize("bands", [("BP", "RP", "G"), ("F606W", "F814W", "F606W"), ("u", "g", "r")])
@@ -111,7 +111,7 @@ def test_the_fields_fitted_colours_follow_a_trilegal_run_made_in_those_bands(rea
 
 
 def test_the_abundance_table_has_the_published_counts():
-    table = sample_abundances()
+    table = sample_abundances().frame
     assert (len(table), table.APOGEE_ID.nunique(), len(passing(table))) == (7_737, 6_422, 3_286)
     assert passing(table).GC_NAME.value_counts().head(2).to_dict() == {
         "NGC5139": 1221,
@@ -121,7 +121,7 @@ def test_the_abundance_table_has_the_published_counts():
 
 
 def test_the_stars_that_pass_have_the_published_statistics():
-    stars = passing(sample_abundances())
+    stars = passing(sample_abundances().frame)
     summary = pd.read_csv(SAMPLE_DATA / "rebuild/abundance_summary.csv", index_col="column")
     for name, published in summary.iterrows():
         values = stars[name]
@@ -140,23 +140,23 @@ def test_the_stars_that_pass_have_the_published_statistics():
     ],
 )
 def test_each_looser_cut_adds_stars(cut, loosening):
-    sizes = [len(passing(sample_abundances(), **{cut: value})) for value in loosening]
+    sizes = [len(passing(sample_abundances().frame, **{cut: value})) for value in loosening]
     assert np.diff(sizes).min() > 0
 
 
 @pytest.mark.parametrize("pair", [("C_FE", "N_FE"), ("O_FE", "NA_FE"), ("MG_FE", "AL_FE")])
 def test_light_elements_are_anticorrelated_within_a_cluster(pair):
-    stars = passing(sample_abundances()).query("GC_NAME == 'NGC6656'")
+    stars = passing(sample_abundances().frame).query("GC_NAME == 'NGC6656'")
     assert stars[pair[0]].corr(stars[pair[1]]) < -0.3
 
 
 def test_noisy_spectra_scatter_more_and_have_more_gaps():
-    members = sample_abundances().query("VB_PROB > 0.9")
+    members = sample_abundances().frame.query("VB_PROB > 0.9")
     noisy, clean = members.query("SNREV < 50").NI_FE, members.query("SNREV > 200").NI_FE
     assert noisy.std() > 1.5 * clean.std()
     assert noisy.isna().mean() > 3 * clean.isna().mean()
 
 
 def test_non_members_are_metal_rich_disc_stars():
-    table = sample_abundances()
+    table = sample_abundances().frame
     assert table.query("VB_PROB < 0.1").FE_H.median() > passing(table).FE_H.median() + 0.7

@@ -60,7 +60,7 @@ def test_blank_cells_of_a_fixed_width_table_stay_in_their_columns(blanks, trim):
         row[list(blank)] = np.nan
         line = f"{number:4}" + "".join(f"{x:9.3f}" for x in row).replace("nan", "   ")
         lines.append(line.rstrip() if trim else line)
-    np.testing.assert_array_equal(read_table(upload("\n".join(lines)))[list("UBVI")], values)
+    np.testing.assert_array_equal(read_table(upload("\n".join(lines))).frame[list("UBVI")], values)
 
 
 @given(st.text(' \t\n,;|#"-.0123456789eBV<\0', max_size=80) | st.binary(max_size=60))
@@ -89,6 +89,8 @@ def test_rows_that_lost_a_cell_are_never_shifted():
         ("V err V B-V\n12.5 0.01 0.5\n13.5 0.02 0.6", ["V", "err V", "B-V"]),
         ("V err B err\n12.5 0.1 13 0.1\n13.5 0.1 14 0.2", ["V", "err", "B", "err (#4)"]),
         ('"V" "BV"\n"1" 12.5 0.5\n"2" 13.5 0.6\n"3" 14 0.7', ["#1", "V", "BV"]),
+        ("V sigma\nC9-S0 12.5 0.01\nC9-S1 13.5 0.02", ["#1", "V", "sigma"]),
+        ("id,V,B-V\n#1,12.5,0.5\n#2,13.5,0.6", ["id", "V", "B-V"]),
         ("Exposure,300\nV,B-V\n12.5,0.5\n13.5,0.6", ["V", "B-V"]),
         ("Photometry,\nV,B-V\n12.5,0.5\nV,B-V\n13.5,0.6\nMean,0.55", ["V", "B-V"]),
         ("# V, B-V\n12.5\t0.5\n13.5\t0.6", ["V", "B-V"]),
@@ -103,14 +105,14 @@ def test_rows_that_lost_a_cell_are_never_shifted():
     ],
 )
 def test_headers_as_people_type_them(text, columns):
-    table = read_table(upload(text))
+    table = read_table(upload(text)).frame
     assert table.filter(regex=r"^V( \(mag\))?$").iloc[:2, 0].tolist() == [12.5, 13.5]
     assert columns is None or list(table) == columns
 
 
 def test_long_ids_and_names_stay_as_written():
     text = "cluster,gaia,V\n0104,2342899853902293505,12.5\nNA,,13.5\n Pişmiş 3 ,7,14\n"
-    table = read_table(upload(text))
+    table = read_table(upload(text)).frame
     assert table["cluster"].tolist() == ["0104", "NA", "Pişmiş 3"]
     assert table["gaia"][0] == "2342899853902293505"
 
@@ -131,19 +133,19 @@ def test_the_hugs_layout_is_cut_strictly_at_95_per_cent():
 
 
 def test_the_harris_layout():
-    table = read_table(upload(HARRIS)).set_index("cluster")
+    table = read_table(upload(HARRIS)).frame.set_index("cluster")
     assert list(table.index) == ["NGC 104", "NGC 6205", "Ko 2"]
     np.testing.assert_array_equal(table, [[-1, 0.1, 14], [-2, 0.2, 16], [np.nan, 0.3, 17]])
 
 
 @pytest.mark.parametrize("separator", [" ", ","])
-def test_a_large_file_read_by_its_needed_columns_gives_the_same_stars(monkeypatch, separator):
+def test_a_long_row_far_down_is_left_out_and_counted(separator):
     table = stars(3_000).assign(x=1.5, Pmem=np.repeat([0.9, 90], [2_000, 1_000]), y=2)
     lines = table.to_csv(sep=separator, index=False).splitlines()
     lines[2_500] = f"7{separator}{lines[2_500]}"
-    monkeypatch.setattr("explorer.catalogs.formats.text.SAMPLE_BYTES", 2_000)
     cmd = read_cmd(upload("\n".join(lines)), mag="#3")
     np.testing.assert_array_equal(cmd.mag, table.V[2_000:].drop(2_499))
+    assert len(cmd) + sum(cmd.provenance.dropped.values()) == cmd.provenance.n_rows == 3_000
     assert "1 row(s) with the wrong number of cells" in cmd.provenance.notes[0]
 
 

@@ -57,7 +57,7 @@ def test_a_fetched_set_can_be_named_and_is_not_fetched_twice(server, capsys):
 def test_apogee_is_a_table_of_abundances(server):
     server.faults["GC_members_VAC-v1_1.fits"] = ["unsized"]
     assert run("fetch", "apogee") == 0
-    assert read_table("apogee")["FE_H"].tolist() == [-1, -2]
+    assert read_table("apogee").frame["FE_H"].tolist() == [-1, -2]
 
 
 def test_an_unknown_survey_lists_the_known_ones(capsys):

@@ -78,7 +78,7 @@ def test_results_in_the_input_folder_are_replaced_and_never_read_as_stars(cli, e
         output = f"set/{command}.{extension}"
         result = cli(command, "set", *words, "-o", output)
         assert result.code == 0, result.err
-        assert list(read_table(output)["cluster"]) == ["a", "b", "few", "linked"]
+        assert list(read_table(output).frame["cluster"]) == ["a", "b", "few", "linked"]
 
 
 def test_results_are_protected_once_they_are_an_input_or_have_been_added_to(cli):

@@ -2,12 +2,13 @@
 
 import socket
 import sys
+from functools import partial
 
 import psutil
 import pytest
 from distributed import Client, LocalCluster
 
-from explorer.catalogs.survey.work import Work
+from explorer.runtime.progress import finish
 from tests.planted import planted, with_faint_group
 from tests.surveys import shuffled, survey, use_small_tasks, write_apart, write_parts
 
@@ -70,7 +71,8 @@ def test_losing_a_worker_loses_nothing(cli, client, remote, tmp_path, monkeypatc
     folder = write_parts(shuffled(TABLE), tmp_path / "long", 3)
     expected = cli("features", folder).out
     victims = [psutil.Process(next(iter(client.cluster.workers.values())).pid)]
-    monkeypatch.setattr(Work, "report", lambda *_: victims and victims.pop().kill())
+    killing = partial(finish, show=lambda _: victims and victims.pop().kill())
+    monkeypatch.setattr("explorer.commands.streaming.with_bar", killing)
     result = cli("features", folder, *remote)
     assert not victims
     assert (result.code, result.out) == (0, expected)

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from explorer.catalogs.collection import read_collection
-from explorer.catalogs.survey import table as long_table
+from explorer.catalogs.survey import long_table
 from explorer.core.errors import InputError
 from explorer.core.quadtree.features import feature_table
 from tests.surveys import (
@@ -123,7 +123,7 @@ def test_untidy_files_among_plain_ones_are_read_with_care(cli, tmp_path, first):
 
 
 def test_processes_share_a_folder_of_many_texts(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("explorer.catalogs.survey.job._MANY_FILES", 5)
+    monkeypatch.setattr("explorer.catalogs.survey.engine._MANY_FILES", 5)
     (folder := tmp_path / "survey").mkdir()
     for name, rows in TABLE.groupby("cluster"):
         rows.drop(columns="cluster").to_csv(folder / f"{name}.txt", sep=";", index=False)
@@ -228,12 +228,14 @@ def test_kept_work_is_never_stale(cli, tmp_path, work, layout):
 
 _KILLED_MIDWAY = """
 import os, signal, sys, pytest
-from explorer.catalogs.survey.work import Work
+from explorer.commands import streaming
 from explorer.cli import main
+from explorer.runtime.progress import finish
 from tests.surveys import use_small_tasks
 
 use_small_tasks(pytest.MonkeyPatch(), os.environ["CMD_EXPLORER_CACHE"])
-Work.report = lambda _, stage, done, of: done > of / 2 and os.kill(os.getpid(), signal.SIGKILL)
+die = lambda progress: progress.share > 0.5 and os.kill(os.getpid(), signal.SIGKILL)
+streaming.with_bar = lambda steps: finish(steps, die)
 main(sys.argv[1:])
 """
 

@@ -1,7 +1,9 @@
 """Which band or colour a column's name stands for, judged among the table's other names."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
 from explorer.catalogs.columns import names
 from explorer.core.data.bands import BANDS
@@ -20,14 +22,23 @@ _SYSTEMS = {
 }
 _DECOR = "|".join(_SYSTEMS) + (
     r"|phot|mean|psf|auto|magnitude|mags?|band|vega|apparent|app|e?dr[23]|2mass|tmass|johnson"
-    r"|acs|wfc3?|uvis|hst|m(?=f\d)"
+    r"|acs|wfc3?|uvis|hst|jwst|nircam|miri|abmag|m(?=f\d)"
 )
-_FILTER = r"(f\d{3,4}(?:w|lp|m)|g?[br]p|ks|[ubvrigzyjhk])"
+_FILTER = r"(f\d{3,4}(?:w2|w|lp|m|n|x)?|j0\d{3}|g?[br]p|ks|[ubvrigzyjhk])"
 _BAND = re.compile(rf"(?i)(?:{_DECOR})*{_FILTER}(?:{_DECOR})*")
 _COLOR_DECOR = rf"(?:{_DECOR}|colou?r|index)*"
 _COLOR = re.compile(rf"(?i){_COLOR_DECOR}{_FILTER}(?:{_DECOR}|minus|m)*?{_FILTER}{_COLOR_DECOR}")
 _ACS_SURVEY = {"vvega": ("F606W",), "ivega": ("F814W",), "vivega": ("F606W", "F814W")}
 _LONGEST_NAME = 48
+# Roughly, in nm, by the band's last letters: enough to tell blue from red.
+_WAVELENGTHS = {"u": 360, "b": 440, "stromgren_b": 467, "g": 480, "bp": 510, "stromgren_y": 547}
+_WAVELENGTHS |= {"v": 550, "G": 600, "r": 630, "rp": 775, "i": 780, "z": 890, "y": 980}
+_WAVELENGTHS |= {"j": 1_240, "h": 1_650, "ks": 2_160}
+# JWST and Roman count in tens of nm, where HST counts in nm.
+_INFRARED = re.compile(
+    r"F(?:[01]\d\d\w*|\d{4}\w*|213|(?:200|277|356|444|560|770)W|322W2"
+    r"|(?:210|250|300|335|360|430|460|480)M|(?:212|323|405|466|470)N)"
+)
 
 Letters = tuple[str, ...]
 
@@ -49,13 +60,24 @@ def band_named(text: str) -> str:
     return "Ks" if text in ("K", "k") else next(alike, text)
 
 
+def wavelength(band: str, others: Collection[str] = ()) -> float:
+    """Roughly, in nm. F410M is JWST's unless one of the `others` is an optical filter of HST."""
+    if not (number := re.search(r"\d{3,4}", band)):
+        return _WAVELENGTHS.get(band) or _WAVELENGTHS[band.rpartition("_")[2].lower()]
+    optical = {other for other in others if other[0] == "F" and not _INFRARED.fullmatch(other)}
+    is_infrared = _INFRARED.fullmatch(band) or (band == "F410M" and optical <= {band})
+    return int(number[0]) * (10 if is_infrared else 1)
+
+
+@lru_cache(maxsize=4096)
 def is_familiar(name: str) -> bool:
     """Whether a word looks like the name of a catalogue's column."""
     tests = (names.is_identifier, names.is_membership, names.is_plain_mag, names.is_plain_color)
     return any(test(name) for test in tests) or bool(_spellings(name))
 
 
-def meanings(columns: list[str]) -> list[Meaning]:
+@lru_cache(maxsize=64)
+def meanings(columns: tuple[str, ...]) -> list[Meaning]:
     """Every band and colour that the names could stand for."""
     positions = _positions(columns)
     spelt = [(name, s) for name in columns if name not in positions for s in _spellings(name)]
@@ -126,7 +148,7 @@ def _system(name: str) -> str | None:
     return next((system for word, system in _SYSTEMS.items() if word in names.key(name)), None)
 
 
-def _positions(columns: list[str]) -> set[str]:
+def _positions(columns: tuple[str, ...]) -> set[str]:
     """Columns that are coordinates: Y and Z beside X, and b beside l or among capital bands."""
     bare = {re.sub(r"\s*[(\[].*", "", name): name for name in reversed(columns)}
     partners = {"x": "yz", "X": "YZ", "l": "b", "L": "B", "V": "b"}

@@ -10,13 +10,13 @@ from explorer.core.compiled import compiled
 Codes = NDArray[np.int8]
 
 # A row's fate. The most basic reason to leave it out is the one that stands.
-KEPT, UNMEASURED, NO_FURTHER_VALUE, OUT_OF_RANGE, UNKNOWN_MEMBER, NONMEMBER = range(6)
+N_FATES = 6
+KEPT, NONMEMBER, UNMEASURED, NO_FURTHER_VALUE, OUT_OF_RANGE, UNKNOWN_MEMBER = range(N_FATES)
 MAX_MAG, _MAX_COLOR = 50.0, 20.0
 _GRAIN = 1e10
 # Below each size, single precision tells apart one more decimal: five below 128, nine below 1/64.
 _SIZES = np.array([128, 16, 1, 1 / 8, 1 / 64])
 _POWERS = 10.0 ** np.arange(5, 10)
-_BLOCK = 64
 
 _kernel = compiled(no_cfunc_wrapper=True, error_model="numpy")
 
@@ -65,42 +65,26 @@ def judge(
 
 
 @_kernel
-def close_up(rows: Floats, fate: Codes, edges: Ints, also: int, counts: Ints) -> None:
-    """Count each run's fates, and move its rows that are kept, or of fate `also`, to its start."""
-    for run in range(len(edges) - 1):
-        start, stop = uint64(edges[run]), uint64(edges[run + 1])
-        for code in range(1, NONMEMBER + 1):
-            total = np.int32(0)
-            for i in range(start, stop):
-                total = np.int32(total + (fate[i] == np.int8(code)))
-            counts[run, code] = total
-            counts[run, KEPT] -= total
-        for axis in range(len(rows) if counts[run, KEPT] else 0):
-            values, place = rows[axis], start
-            for i in range(start, stop):
-                values[place] = values[i]
-                place += uint64((fate[i] == KEPT) | (fate[i] == also))
-        counts[run, KEPT] += edges[run + 1] - edges[run]
+def arrange(
+    values: Floats, clusters: NDArray[np.int32], fate: Codes, counts: Ints, out: Floats, rows: Ints
+) -> None:
+    """Sort the values by cluster and then fate, keeping their order otherwise.
 
-
-@_kernel
-def unusual(values: Floats, out: Floats) -> int:
-    """Put in `out` the ends of the values below 9.9 and from 10 to 99, then all other values."""
-    low, high, next_low, next_high, n = np.inf, -np.inf, np.inf, -np.inf, 4
-    for start in range(0, len(values), _BLOCK):
-        block, is_new = values[start : start + _BLOCK], False
-        for i in range(uint64(len(block))):
-            value = np.float64(block[i])
-            is_outside = (value < low) | (value > high)
-            is_new |= bool(is_outside & ((value < next_low) | (value > next_high)))
-        for i in range(uint64(len(block) if is_new else 0)):
-            value = np.float64(block[i])
-            if abs(value) < 9.9:
-                low, high = min(low, value), max(high, value)
-            elif 10 <= value < 99:
-                next_low, next_high = min(next_low, value), max(next_high, value)
-            elif not np.isnan(value):
-                out[n] = value
-                n += 1
-    out[0], out[1], out[2], out[3] = low, high, next_low, next_high
-    return n
+    `counts` gets the size of each such group and `rows`, unless it is empty, where each came from.
+    """
+    n_rows, start = uint64(len(fate)), uint64(0)
+    for i in range(n_rows):
+        counts[uint64(clusters[i] * N_FATES + fate[i])] += 1
+    free = np.empty(len(counts), np.uint64)
+    for group in range(len(counts)):
+        free[group] = start
+        start += uint64(counts[group])
+    for i in range(n_rows):
+        own = uint64(clusters[i] * N_FATES + fate[i])
+        place = free[own]
+        free[own] = place + uint64(1)
+        out[0, place], out[1, place] = values[0, i], values[1, i]
+        for axis in range(2, len(values)):
+            out[axis, place] = values[axis, i]
+        if len(rows):
+            rows[place] = i

@@ -1,16 +1,18 @@
 """Recognising a table's colour and magnitude columns, by both their names and their values."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
 from explorer.catalogs.columns import names
-from explorer.catalogs.columns.band_names import Meaning, band_named, meanings
+from explorer.catalogs.columns.band_names import Meaning, band_named, meanings, wavelength
 from explorer.catalogs.columns.selection import Quantity
 from explorer.catalogs.formats.cells import plain
+from explorer.catalogs.formats.table import Table
 from explorer.catalogs.options import ReadOptions
 from explorer.core.arrays import Floats
 from explorer.core.data.bands import BANDS
@@ -52,64 +54,45 @@ class Axis:
 class Columns:
     """A table's columns, with the bands and colours that both their names and values allow."""
 
-    def __init__(self, sample: pd.DataFrame) -> None:
-        self.table = sample
-        self.numeric = [
-            name
-            for name, column in sample.items()
-            if pd.api.types.is_numeric_dtype(column)
-            and (column.iloc[:1].notna().any() or column.notna().any())
-        ]
-        self._meanings = [m for m in meanings(list(sample.columns)) if self._allows(m)]
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._meanings = [m for m in meanings(tuple(table.names)) if self._allows(m)]
         self.band_columns = [m.column for m in self._meanings if len(m.bands) == 1]
 
-    def values(self, name: str) -> Floats:
-        """Enough of a column's values to judge it by, from all along it."""
-        column = self.table[name]
-        values = column.iloc[:: len(column) // 2_000 + 1].dropna()
-        if len(values) < 100:  # a sparse column
-            values = column.dropna()
-        return values.to_numpy(float)
+    @cached_property
+    def numeric(self) -> list[str]:
+        """Only for messages, as it opens every column."""
+        return list(filter(self.table.has_numbers, self.table.names))
 
     def is_magnitude(self, name: str) -> bool:
-        values = self.values(name)
+        values = self.table[name].sample
         values = values[(np.abs(np.abs(values) - 95) > 10) & (values != 0)]  # not "unmeasured"
-        if not len(values):
+        if not len(values) or _is_error(values, 0.5):
             return False
-        is_error = values.min() >= 0 and np.median(values) < 0.5
-        return not is_error and bool(np.mean((values > -20) & (values < 40)) > 0.8)
-
-    def _is_color(self, values: Floats) -> bool:
-        values = values[np.abs(values) < 60]
-        if not len(values):
-            return False
-        low, middle, high = np.percentile(values, [25, 50, 75])
-        return bool(-2 < middle < 9 and high - low < 5)
+        return bool(values.searchsorted(40) - values.searchsorted(-20) > 0.8 * len(values))
 
     def _allows(self, meaning: Meaning) -> bool:
-        if meaning.column not in self.numeric:
+        if not self.table.has_numbers(meaning.column):
             return False
-        values = self.values(meaning.column)
+        values = self.table[meaning.column].sample
         if len(meaning.bands) == 2:
-            blue, red = meaning.bands
-            in_order = blue in BANDS and red in BANDS and _is_bluer(blue, red)
-            is_filters = blue.startswith("F") and red.startswith("F")
-            return (in_order or is_filters) and self._is_color(values)
-        could_be_color = names.key(meaning.column) == "grp" and self._is_color(values)
+            blue, red = (wavelength(band, meaning.bands) for band in meaning.bands)
+            in_order = blue < red and set(meaning.bands) <= BANDS.keys()
+            return (in_order or _are_filters(meaning.bands)) and _is_color(values)
+        could_be_color = names.key(meaning.column) == "grp" and _is_color(values)
         return self.is_magnitude(meaning.column) and not could_be_color
 
     def find(self, text: str) -> str | None:
         """The column with this name or position; failing that, this name in another spelling."""
-        text = text.strip()
-        if text in self.table:
+        text, every = text.strip(), self.table.names
+        if text in every:
             return text
         if position := re.fullmatch(r"#(\d+)", text):
-            every = self.table.attrs.get("positions", list(self.table.columns))
             if not 1 <= int(position[1]) <= len(every):
                 raise InputError(f"there is no column {text}, as it has {len(every)} columns.")
-            text = every[int(position[1]) - 1]
+            return every[int(position[1]) - 1]
         for fold in (str, lambda name: plain(name).casefold()):
-            alike = [name for name in self.table if fold(name) == fold(text)]
+            alike = [name for name in every if fold(name) == fold(text)]
             if len(alike) == 1:
                 return alike[0]
         return None
@@ -117,7 +100,8 @@ class Columns:
     def require(self, text: str) -> str:
         if column := self.find(text):
             return column
-        raise InputError(f"it has no column {text!r}; its columns are {listed(self.table, 40)}.")
+        every = listed(self.table.names, 40)
+        raise InputError(f"it has no column {text!r}; its columns are {every}.")
 
     def axis(self, text: str) -> Axis:
         """What the user means by a column, `A-B`, or the name of a band or colour."""
@@ -134,11 +118,14 @@ class Columns:
                 return by_bands
         if column := self.column_of(band_named(text)):
             return Axis(Quantity(column), self._bands_of(column))
-        alike = [name for name in self.numeric if names.key(name) == names.key(text)]
+        alike = self._numeric(lambda name: names.key(name) == names.key(text))
         return self.axis(alike[0] if len(alike) == 1 else self.require(text))
 
+    def _numeric(self, test: Callable[[str], bool]) -> list[str]:
+        return list(filter(self.table.has_numbers, filter(test, self.table.names)))
+
     def _numbers(self, column: str) -> str:
-        if column not in self.numeric:
+        if not len(self.table[column].sample):
             raise InputError(f"its column {column!r} holds no numbers.")
         return column
 
@@ -156,8 +143,8 @@ class Columns:
         rivals = [
             name
             for name in candidates[1:]
-            if not self.table[name].equals(self.table[candidates[0]])
-            and not (self.values(name).min() >= 0 and np.median(self.values(name)) < 0.15)
+            if not np.array_equal(self.table[name].numbers, self.table[candidates[0]].numbers, True)
+            and not _is_error(self.table[name].sample, 0.15)
         ]
         if rivals:
             raise UnclearError(
@@ -172,14 +159,17 @@ class Columns:
         left, right = self.column_of(blue), self.column_of(red)
         if left and right and self._go_together(left, right):
             return Axis(Quantity(left, right), (blue, red))
+        if _are_filters((blue, red)) and (column := self.column_of(red, blue)):
+            return Axis(Quantity(column, is_negated=True), (blue, red))
         return None
 
     def _go_together(self, left: str, right: str) -> bool:
         """Two bands rise and fall together; a latitude or radius under a band's name does not."""
-        both = self.table[[left, right]].dropna()
-        both = both.iloc[:: len(both) // 2_000 + 1].to_numpy(float)
+        both = np.stack([self.table[left].numbers, self.table[right].numbers])
+        places = np.flatnonzero(np.isfinite(both).all(axis=0))
+        both = both[:, places[:: len(places) // 2_000 + 1]].T.astype(float)
         both = both[((np.abs(both) < 40) & (both != 0)).all(axis=1)]
-        if not self._is_color(both[:, 0] - both[:, 1]):
+        if not _is_color(np.sort(both[:, 0] - both[:, 1])):
             return False
         if len(both) < 20 or min(len(names.key(left)), len(names.key(right))) > 1:
             return True
@@ -213,14 +203,14 @@ class Columns:
         for blue, red, _ in usual:
             if (color := self.color(blue, red)) and (paired := mag or self._mag_for(color)):
                 return color, paired
-        plain_colors = [name for name in self.numeric if names.is_plain_color(name)]
-        if column := self._only(plain_colors, "the colour", "color"):
+        if column := self._only(self._numeric(names.is_plain_color), "the colour", "color"):
             return Axis(Quantity(column)), mag
-        bands = sorted({m.bands[0] for m in self._meanings if len(m.bands) == 1}, key=_wavelength)
-        pairs = {m.bands for m in self._meanings if len(m.bands) == 2} or set(
-            combinations(bands, 2)
-        )
-        return (self.color(*pairs.pop()) if len(pairs) == 1 else None), mag
+        bands = {m.bands[0] for m in self._meanings if len(m.bands) == 1}
+        colors = [m.bands for m in self._meanings if len(m.bands) == 2]
+        pairs = {frozenset(pair) for pair in colors or combinations(bands, 2)}
+        if len(pairs) != 1 or len(pair := pairs.pop()) != 2:
+            return None, mag
+        return self.color(*sorted(pair, key=lambda band: (wavelength(band, pair), band))), mag
 
     def _mag_for(self, color: Axis) -> Axis | None:
         usual = [band for *pair, band in _USUAL_DIAGRAMS if tuple(pair) == color.bands]
@@ -228,7 +218,7 @@ class Columns:
         for band in (*usual, *visual, *reversed(color.bands)):
             if mag := self._band(band):
                 return mag
-        plain_mags = [n for n in self.numeric if names.is_plain_mag(n) and self.is_magnitude(n)]
+        plain_mags = list(filter(self.is_magnitude, self._numeric(names.is_plain_mag)))
         if column := self._only(plain_mags, "the magnitude", "mag"):
             return Axis(Quantity(column))
         if len(self.band_columns) == 1:
@@ -242,9 +232,9 @@ class Columns:
         if color or mag:
             role, flag = ("magnitude", "--mag") if color else ("colour", "--color")
             return UnclearError(f"the {role} is not clear", f"give {flag}, from {candidates}")
-        if all(name.startswith("#") for name in self.table):
+        if all(name.startswith("#") for name in self.table.names):
             return UnclearError(
-                f"no header gives one name to each of its {self.table.shape[1]} column(s)",
+                f"no header gives one name to each of its {len(self.table.names)} column(s)",
                 "give the colour and magnitude by position, as in --color '#2' --mag '#1'",
             )
         magnitudes = [
@@ -259,12 +249,18 @@ class Columns:
         return UnclearError(problem, f"give --color and --mag, from {candidates}")
 
 
-def _is_bluer(blue: str, red: str) -> bool:
-    return BANDS[blue].extinction > BANDS[red].extinction
+def _is_color(ordered: Floats) -> bool:
+    ordered = ordered[np.abs(ordered) < 60]
+    if not len(ordered):
+        return False
+    low, middle, high = (ordered[round(part * (len(ordered) - 1) / 4)] for part in (1, 2, 3))
+    return bool(-2 < middle < 9 and high - low < 5)
 
 
-def _wavelength(band: str) -> float:
-    """A number that rises from blue to red, even for a filter with no known extinction."""
-    if number := re.fullmatch(r"F(\d+)[A-Z]+", band):
-        return int(number[1]) * (10 if int(number[1]) < 200 else 1)
-    return 1_700 / BANDS[band].extinction if band in BANDS else 0
+def _is_error(ordered: Floats, largest: float) -> bool:
+    return bool(ordered[0] >= 0 and ordered[len(ordered) // 2] < largest)
+
+
+def _are_filters(bands: tuple[str, ...]) -> bool:
+    """Whether both name their wavelengths, so that they are a colour in either order."""
+    return all(re.match(r"F\d|J0", band) for band in bands)

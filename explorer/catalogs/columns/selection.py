@@ -1,42 +1,45 @@
 """Applying a choice of columns to rows. Each is judged alone, so batches give the same stars."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from explorer.catalogs.columns import kernel
-from explorer.catalogs.columns.kernel import KEPT, Codes
-from explorer.core.arrays import Floats
+from explorer.catalogs.columns.kernel import KEPT, N_FATES, Codes
+from explorer.catalogs.formats.table import Table
+from explorer.core.arrays import Floats, Ints
 from explorer.core.data.bands import Axes
-
-__all__ = ["KEPT", "REASONS", "Choice", "Quantity", "as_floats", "as_written"]
+from explorer.core.data.cmd import Entry, Provenance
 
 # Why a row is left out. A row's fate is its reason's place in this tuple.
 REASONS = (
     "kept",
+    "below the membership cut",
     "no colour or magnitude",
     "no value on a further axis",
     "outside the magnitude range",
     "membership unknown",
-    "below the membership cut",
 )
 _BLOCK = 1 << 16  # rows at a time, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """A column, or the difference of two."""
+    """A column, its negative, or the difference of two."""
 
     column: str
     minus: str | None = None
+    is_negated: bool = False
 
     @property
     def columns(self) -> tuple[str, ...]:
         return (self.column, self.minus) if self.minus else (self.column,)
 
     def __str__(self) -> str:
-        return " − ".join(self.columns)
+        return f"−({self.column})" if self.is_negated else " − ".join(self.columns)
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Choice:
     full_membership: float = 1  # 100 for a column in per cent
     mag_range: tuple[float, float] | None = None
     magnitudes: frozenset[str] = frozenset()  # apparent magnitudes, where 0 means unmeasured
-    sentinels: tuple[tuple[str, float], ...] = ()  # columns' marks for no value, if still in them
+    sentinels: tuple[tuple[str, float], ...] = ()  # columns' marks for no value
 
     @property
     def columns(self) -> list[str]:
@@ -60,22 +63,28 @@ class Choice:
         measured = (c for q in (self.color, self.mag, *self.more_axes) for c in q.columns)
         return list(dict.fromkeys(filter(None, (*measured, self.membership))))
 
-    @property
-    def roles(self) -> dict[str, str]:
+    def entries(
+        self, names: Sequence[str], fates: Ints, cluster_column: str | None, simulated: bool
+    ) -> list[Entry]:
+        """What is known of each cluster, given how many of its rows met each fate."""
         roles = {"colour": str(self.color), "magnitude": str(self.mag)}
         roles |= {f"axis {n}": str(axis) for n, axis in enumerate(self.more_axes, 3)}
         if self.membership:
             roles["membership"] = self.membership + " (per cent)" * (self.full_membership == 100)
-        return roles
+        if cluster_column:
+            roles["cluster"] = cluster_column
+        more_axes, entries = tuple(map(str, self.more_axes)), []
+        for name, counts in zip(names, fates.tolist(), strict=False):
+            dropped = {REASONS[code]: n for code, n in enumerate(counts) if n and code != KEPT}
+            provenance = Provenance(roles, sum(counts), dropped, self.membership_cut)
+            entries.append(Entry(name, counts[KEPT], self.axes, more_axes, simulated, provenance))
+        return entries
 
-    def apply(self, rows: Any, out: Floats | None = None) -> tuple[Floats, Codes]:
-        """Every row's value on each axis, as (n_axes, n_rows), and its fate.
-
-        `rows` gives a numeric column by name, as a DataFrame or a dict of arrays does.
-        """
-        columns = {name: as_floats(rows[name]) for name in self.columns}
-        quantities, n_rows = (self.color, self.mag, *self.more_axes), len(columns[self.mag.column])
-        axes = np.empty((len(quantities), n_rows)) if out is None else out
+    def apply(self, table: Table) -> tuple[Floats, Codes]:
+        """Every row's value on each axis, as (n_axes, n_rows), and its fate."""
+        columns = {name: table[name].numbers for name in self.columns}
+        quantities, n_rows = (self.color, self.mag, *self.more_axes), len(table)
+        axes = _empty(len(quantities), n_rows)
         fate, scratch = np.empty(n_rows, np.int8), np.zeros(min(n_rows, _BLOCK))
         limits = map(float, self.mag_range or (-np.inf, np.inf))
         cut_and_limits = float(self.membership_cut or 0), *limits
@@ -88,6 +97,8 @@ class Choice:
                     self._write(quantity.minus, columns[quantity.minus][block], spare)
                     with np.errstate(invalid="ignore"):
                         values -= spare
+                if quantity.is_negated:
+                    values *= -1
                 kernel.settle(values)
             if self.membership:
                 self._write(self.membership, columns[self.membership][block], spare)
@@ -114,12 +125,35 @@ class Choice:
                 out[values == np.float64(sentinel)] = np.nan
 
 
-def as_floats(column: Any) -> Floats:
-    """A column in single or double precision. It is read-only, so that one kernel serves all."""
-    dtype: Any = np.float32 if getattr(column, "dtype", None) == np.float32 else np.float64
-    values = np.ascontiguousarray(column, dtype=dtype).view()
-    values.flags.writeable = False
-    return values
+class Arranged(NamedTuple):
+    """Values by cluster: its stars from its start, then its non-members, then its other rows."""
+
+    values: Floats
+    rows: Ints
+    fates: Ints
+    starts: Ints
+
+
+def arrange(values: Floats, fate: Codes, clusters: Any, n_clusters: int, rows: bool) -> Arranged:
+    """Group the values by their cluster's number and, if asked, keep the `rows` they came from."""
+    counts, out = np.zeros(n_clusters * N_FATES, np.int64), _empty(*values.shape)
+    places = np.empty(len(fate) * rows, np.int64)
+    kernel.arrange(values, _read_only(clusters, np.int32), fate, counts, out, places)
+    fates = counts.reshape(n_clusters, N_FATES)
+    sizes = fates.sum(axis=1)
+    return Arranged(out, places, fates, np.cumsum(sizes) - sizes)
+
+
+def _empty(n_axes: int, n_rows: int) -> Floats:
+    """Arrow's pool reuses its pages, where NumPy would ask the system for new ones every time."""
+    return np.frombuffer(pa.allocate_buffer(8 * n_axes * n_rows)).reshape(n_axes, n_rows)
+
+
+def _read_only(values: Any, dtype: type) -> Any:
+    """So that one compiled kernel serves every caller."""
+    view: Any = np.ascontiguousarray(values, dtype).view()
+    view.flags.writeable = False
+    return view
 
 
 def as_written(column: Any) -> Floats:
@@ -128,5 +162,5 @@ def as_written(column: Any) -> Floats:
     17.283 stored in 32 bits is 17.28300094…; this gives 17.283 again, as a text file would.
     """
     written = np.empty(len(column))
-    kernel.write_out(as_floats(column), False, written)
+    kernel.write_out(_read_only(column, np.float64), False, written)
     return written

@@ -1,54 +1,67 @@
-"""The one reader for photometry, labels, field stars and abundances."""
+"""The one reader for photometry, labels, field stars and abundances: a source in, tables out."""
 
+import io
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import IO
 
-import pandas as pd
-
+from explorer.catalogs import limits
 from explorer.catalogs.archives import surveys
-from explorer.catalogs.formats.by_content import raw_tables
-from explorer.catalogs.formats.cells import typed, unreadable_notes, without_sentinels
-from explorer.catalogs.formats.projection import Needed
-from explorer.catalogs.sources import Source, Upload, opened, reading
+from explorer.catalogs.formats import fits, in_memory, parquet, text, workbook
+from explorer.catalogs.formats.table import Table
+from explorer.catalogs.sources import Held, Readable, Source, as_source, opened, reading
 from explorer.core.errors import InputError
 
-__all__ = ["Source", "Upload", "read_table", "tables_in"]
+_BY_FIRST_BYTES = {b"SIMPLE  =": fits.read, b"PK\x03\x04": workbook.read}
+_NOT_TABLES = {
+    b"\xd0\xcf\x11\xe0": "it is an old Excel workbook; save it as xlsx or CSV.",
+    b"\x89HDF": "it is an HDF5 file; save the table as FITS, Parquet or CSV.",
+    b"%PDF": "it is a PDF document, not a table.",
+    b"\x89PNG": "it is a picture, not a table.",
+    b"\xff\xd8\xff": "it is a picture, not a table.",
+}
 
 
-def read_table(source: Source, table: int | None = None) -> pd.DataFrame:
-    """Read a path or an upload, in any format. Of several tables or sheets, read the longest.
-
-    Text is stripped, sentinels and masked values are NaN, array columns are left out, and long
-    IDs keep every digit. A column with no name is called by its position, as in `#4`.
-    `attrs["simulated"]` says whether the file declares itself simulated, and `attrs["notes"]`
-    what was left out.
-    """
+def read_table(given: Readable, table: int | None = None) -> Table:
+    """The longest table or sheet of a source, with notes on every one of its columns."""
+    source = as_source(given)
     if survey := surveys.locate(source):
         source = survey.path
-    with reading(source), opened(source) as stream:
-        longest = without_sentinels(max(tables_in(stream, table), key=len))
-        notes = [*longest.attrs.get("notes", ()), *unreadable_notes(longest, longest.columns)]
-    # pandas copies attrs at every step, and writes them to Parquet, so only plain values stay.
-    kept = {
-        name: longest.attrs[name] for name in ("simulated", "positions") if name in longest.attrs
-    }
-    longest.attrs = kept | {"notes": notes}
-    return longest
+    with reading(source):
+        longest = max(tables_in(source, table), key=len)
+        limits.check_shape(len(longest), len(longest.names))
+        return replace(longest, notes=longest.notes_on(longest.names))
 
 
-def tables_in(
-    stream: IO[bytes], only: int | None = None, needed: Needed | None = None
-) -> Iterator[pd.DataFrame]:
-    """Each table that has rows, or only the one with that number. Sentinels are still in."""
-    tables = raw_tables(stream, needed)
+def tables_in(source: Source, only: int | None = None) -> list[Table]:
+    """Each table that has rows, or only the one with that number."""
+    tables = _every_table(source)
     if only is not None:
         tables = islice(tables, only - 1, only) if only > 0 else iter(())
-    found = False
-    for table in tables:
-        if not table.empty:
-            found = True
-            table.attrs.setdefault("simulated", False)
-            yield typed(table)
-    if not found:
-        raise InputError("it has no rows." if only is None else f"it has no table {only}.")
+    if found := [table for table in tables if len(table) and table.names]:
+        return found
+    raise InputError("it has no rows." if only is None else f"it has no table {only}.")
+
+
+def _every_table(source: Source) -> Iterator[Table]:
+    if isinstance(source, Held):
+        yield in_memory.read(source.table)
+        return
+    with opened(source) as stream:
+        yield from _by_content(stream)
+
+
+def _by_content(stream: IO[bytes]) -> Iterator[Table]:
+    first, size = stream.read(9), stream.seek(0, io.SEEK_END)
+    stream.seek(0)
+    if first.startswith(parquet.MARK):
+        return parquet.read(stream, size)
+    limits.check_size(size)
+    for mark, cause in _NOT_TABLES.items():
+        if first.startswith(mark):
+            raise InputError(cause)
+    for mark, read in _BY_FIRST_BYTES.items():
+        if first.startswith(mark):
+            return read(stream)
+    return text.read(stream, size)

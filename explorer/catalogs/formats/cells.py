@@ -2,47 +2,38 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from explorer.catalogs import limits
 from explorer.catalogs.columns.names import is_identifier, is_membership
-from explorer.core.arrays import Floats, Mask
-from explorer.core.errors import InputError
+from explorer.catalogs.formats.missing import is_missing
 
+_ORDINARY = r"-?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
+_ALL_ORDINARY = re.compile(rf"(?:{_ORDINARY}\n)+", re.ASCII)
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)")
-_MISSING = re.compile(
-    r"(?i)|[-–—−.*?_…=]+|[+-]?nan|n/?a|n\.a\.|<na>|null|none|indef|masked|\\nodata|\\n"
-    r"|#(?:n/a|value!|div/0!|ref!|num!|name\?|null!)"
-)
 # A unit, the colon of an uncertain value, or an error: 12.34 ± 0.05 and 12.34(5).
 _TRAILER = re.compile(r"\s*(?:mag|dex|%|:|(?:±|\+/-)\s*[\d.,]+|(?<=\d)\(\d+\))$")
 _NEAR_NUMBER = re.compile(r"\(\d*[.,]\d+\)|[<>]?[+-]?\d*[.,]\d+(?: [A-Za-z/]+)?")
 _MARKED = re.compile(r"[+-]?(?P<head>[\d., ]*?)(?P<mark>[.,])(?P<tail>\d+(?:[eE][+-]?\d+)?)")
 _TRUTHS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
+_MEMBERS = {"member": 1.0, "m": 1.0, "t": 1.0}
+_MEMBERS |= dict.fromkeys(["nonmember", "non-member", "nm", "field", "f"], 0.0)
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{mark} ']\d{{3}})+(?:[{decimal}]\d*)?")
     for mark, decimal in (",.", ".,")
 }
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("−–—‐‑", "-"))
-# 9.99, 99, 99.9, 9999.99 and the like, in single precision so that FITS columns match too.
-_NINES = np.array(
-    [np.inf, *(10**i - 10**-j for i in range(1, 8) for j in range(7) if (i, j) > (1, 1))],
-    np.float32,
-)
-_ZONE_EDGES = np.outer(10.0 ** np.arange(1, 8), [0.99, 1]).ravel()  # of the values near those
-_NEVER_MEASURED = re.compile(r"-9{3,}(?:\.9+)?|-?99\.9{3,}")
 
 
 def plain(text: str) -> str:
     """The text with ordinary digits, letters, spaces and minus signs."""
     return unicodedata.normalize("NFKC", text).translate(_MINUS_SIGNS).strip()
-
-
-def is_missing(cell: str) -> bool:
-    return bool(_MISSING.fullmatch(cell.strip()))
 
 
 def to_number(cell: str, decimal: str = ".") -> float | None:
@@ -88,136 +79,91 @@ class Unreadable:
         )
 
 
-def unreadable_notes(table: pd.DataFrame, columns: Container[str]) -> list[str]:
-    """A note for each of these columns that has stray cells. More than strays is an error."""
-    faults = [fault for fault in table.attrs.get("unreadable", ()) if fault.column in columns]
-    for fault in faults:
-        if fault.is_systematic:
-            raise InputError(f"{fault}.")
-    return list(map(str, faults))
+class Cells(NamedTuple):
+    """A column as numbers if it can be; and as `written`, if numbers would lose some of it."""
+
+    values: Any
+    written: Any
+    unreadable: Unreadable | None = None
 
 
-def tidy(table: pd.DataFrame) -> pd.DataFrame:
-    """Strip text, read numbers that are stored as text, and turn sentinels into NaN."""
-    return without_sentinels(typed(table))
+def is_text(kind: Any) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
-def typed(table: pd.DataFrame) -> pd.DataFrame:
-    """Strip text, and read numbers that are stored as text."""
-    columns, unreadable = {}, []
-    for name, column in table.items():
-        if not pd.api.types.is_numeric_dtype(column):
-            column = _stripped(column)
-            if not is_identifier(name):
-                column, rejects = _as_numbers(column, table.attrs.get("decimal"))
-                if len(rejects):
-                    unreadable.append(_describe(name, rejects, len(column)))
-        columns[name] = column
-    result = pd.DataFrame(columns, copy=False)
-    result.attrs = {**table.attrs, "unreadable": tuple(unreadable)}
-    return result
+def typed(name: str, stored: Any, decimal: str | None) -> Cells:
+    """Strip an Arrow column's text, and read the numbers that it holds as text."""
+    cells = _unpacked(stored)
+    if not is_text(cells.type):
+        return Cells(cells, cells)
+    cells = pc.utf8_trim_whitespace(cells.cast(pa.string()))
+    cells = pc.if_else(pc.equal(cells, ""), None, cells)
+    filled = cells.drop_null()
+    sample = filled[:: len(filled) // 100 + 1].to_pylist()
+    if is_identifier(name) or any(len(cell) > 15 and cell.isdecimal() for cell in sample):
+        return Cells(cells, _as_serials(cells, sample))
+    if decimal != "," and _ALL_ORDINARY.fullmatch("\n".join(sample) + "\n"):
+        with suppress(pa.ArrowInvalid):
+            numbers = cells.cast(_number_type(sample))
+            return Cells(numbers, numbers)
+    sample = [cell for cell in sample if not is_missing(cell)]
+    truths = _TRUTHS | _MEMBERS if is_membership(name) else _TRUTHS
+    if sample and all(cell.lower() in truths for cell in sample):
+        numbers = _looked_up(pc.utf8_lower(cells), truths)
+        is_boolean = all(cell.lower() in ("true", "false") for cell in sample)
+        return Cells(numbers, numbers.cast(pa.bool_()) if is_boolean else cells)
+    if 2 * sum(map(is_measurement, sample)) < len(sample):
+        return Cells(cells, cells)
+    return _as_numbers(name, cells, decimal_mark(sample, decimal))
 
 
-def without_sentinels(table: pd.DataFrame) -> pd.DataFrame:
-    result = table.copy(deep=False)
-    for name, column in table.items():
-        if column.dtype.kind in "fi":
-            values = column.to_numpy(float, na_value=np.nan)
-            if sentinels := sentinels_in(name, values):
-                result[name] = column.mask(np.isin(values, sentinels))
-    return result
+def _unpacked(cells: Any) -> Any:
+    if isinstance(cells, pa.ChunkedArray):
+        cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+    if pa.types.is_dictionary(cells.type):
+        words = _unpacked(cells.dictionary)
+        if is_text(words.type):  # a small file can repeat a long text without end
+            limits.check_size(pc.sum(pc.binary_length(words).take(cells.indices)).as_py() or 0)
+        return words.take(cells.indices)
+    if "binary" in str(cells.type) and not pa.types.is_nested(cells.type):
+        return pa.array([(cell or b"").decode("latin-1") for cell in cells.to_pylist()])
+    return cells
 
 
-def _stripped(column: pd.Series) -> pd.Series:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        names = _stripped(pd.Series(column.cat.categories)).array
-        return pd.Series(names.take(column.cat.codes.to_numpy(), allow_fill=True), column.index)
-    column = column.astype("str").str.strip()
-    return column.mask(column == "")
+def _number_type(sample: list[str]) -> Any:
+    return pa.int64() if all(cell.lstrip("-").isdecimal() for cell in sample) else pa.float64()
 
 
-def _describe(name: str, rejects: pd.Series, n_rows: int) -> Unreadable:
+def _as_serials(cells: Any, sample: list[str]) -> Any:
+    """IDs as whole numbers, but only if every one of them would be written back the same."""
+    if _number_type(sample) == pa.int64():
+        with suppress(pa.ArrowInvalid):
+            if (numbers := cells.cast(pa.int64())).cast(pa.string()).equals(cells):
+                return numbers
+    return cells
+
+
+def _looked_up(cells: Any, numbers: dict[str, Any]) -> Any:
+    places = pc.index_in(cells, pa.array(list(numbers), pa.string()))
+    return pa.array(list(numbers.values()), pa.float64()).take(places)
+
+
+def _as_numbers(name: str, cells: Any, decimal: str) -> Cells:
+    """Only the cells that Arrow cannot read go through Python."""
+    is_ordinary = pc.match_substring_regex(cells, f"^{_ORDINARY}$".replace(r"\.", f"[{decimal}]"))
+    ordinary = pc.replace_substring(pc.if_else(is_ordinary, cells, None), ",", ".")
+    odd = Counter(cells.filter(pc.invert(is_ordinary)).to_pylist())
+    mended = {cell: to_number(cell, decimal) for cell in odd}
+    numbers = pc.coalesce(ordinary.cast(pa.float64()), _looked_up(cells, mended))
+    lost = [c for c in odd if not is_missing(c) and (mended[c] is None or _TRAILER.search(c))]
+    rejects = [c for c in odd.elements() if mended[c] is None and re.match(r"[^#]*\d", c)]
+    return Cells(numbers, cells if lost else numbers, _describe(name, rejects, len(cells)))
+
+
+def _describe(name: str, rejects: list[str], n_rows: int) -> Unreadable | None:
     # In brackets is negative to an accountant and uncertain to an astronomer. A limit is no value.
-    bracketed = rejects[rejects.str.fullmatch(r"\([\d.,]+\)")]
-    measures = rejects[rejects.str.contains(r"^[^<>≤≥]*\d[.,]\d")]
-    is_systematic = bool(len(bracketed)) or len(measures) > 1 + n_rows // 200
-    example = next(cells for cells in (bracketed, measures, rejects) if len(cells)).iloc[0]
-    return Unreadable(name, len(rejects), example, is_systematic)
-
-
-def _as_numbers(column: pd.Series, decimal: str | None) -> tuple[pd.Series, pd.Series]:
-    """The column as numbers if it is mostly numbers, and the cells that were not."""
-    no_rejects = column.iloc[:0]
-    filled = column.dropna()
-    sample = [cell for cell in filled.iloc[:: len(filled) // 100 + 1] if not is_missing(cell)]
-    if sample and all(cell.lower() in _TRUTHS for cell in sample):
-        return column.str.lower().map(_TRUTHS), no_rejects
-    n_numbers = sum(map(is_measurement, sample))
-    if 2 * n_numbers < len(sample) or any(re.fullmatch(r"\d{16,}", cell) for cell in sample):
-        return column, no_rejects
-    decimal = decimal_mark(sample, decimal)
-    # Only what pandas cannot read goes through Python.
-    ordinary = column
-    if decimal == ",":
-        ordinary = column.mask(column.str.contains(".", regex=False)).str.replace(",", ".")
-    numbers = pd.to_numeric(ordinary, errors="coerce").astype(float)
-    odd = column[numbers.isna() & column.notna()]
-    mended = odd.map({cell: to_number(cell, decimal) for cell in odd.unique()}).astype(float)
-    rejects = odd[mended.isna()]
-    rejects = rejects[rejects.str.contains(r"^[^#]*\d")]
-    return (numbers.fillna(mended) if len(odd) else numbers), rejects
-
-
-def sentinels_in(name: str, values: Floats) -> list[float]:
-    """A column's infinities, and its runs of nines unless its other values make them plausible."""
-    largest = max(np.fmax.reduce(values, initial=0.0), -np.fmin.reduce(values, initial=0.0))
-    if largest < 9.989 or is_identifier(name):
-        return []
-    suspect = _is_suspect(values, largest)
-    candidates = pd.unique(values[suspect])
-    candidates = candidates[_is_nines(candidates)]
-    others = values[~suspect & ~np.isnan(values)] if len(candidates) else candidates
-    return sorted(
-        float(value)
-        for value in candidates
-        if not (is_membership(name) and 0 < value < 100) and _is_sentinel(value, values, others)
-    )
-
-
-def digest(values: Floats) -> Floats:
-    """A few of the values, in which `sentinels_in` finds just what it would find in them all.
-
-    The digests of a column's pieces, joined in any order, are a digest of the column. It keeps
-    the finite extremes too.
-    """
-    values = np.sort(values[np.isfinite(values)])
-    if not len(values):
-        return values
-    zone = np.sign(values) * np.searchsorted(_ZONE_EDGES, np.abs(values), side="right")
-    nines = _is_nines(values)
-    rest, zone = values[~nines], zone[~nines]
-    is_end = (np.diff(zone, prepend=np.inf) != 0) | (np.diff(zone, append=np.inf) != 0)
-    distinct, counts = np.unique(values[nines], return_counts=True)
-    return np.concatenate([rest[is_end], np.repeat(distinct, np.minimum(counts, 3))])
-
-
-def _is_suspect(values: Floats, largest: float) -> Mask:
-    size = np.abs(values)
-    suspect = np.isinf(size)
-    for low, high in _ZONE_EDGES.reshape(-1, 2):
-        if largest >= low:
-            suspect |= (size >= low) & (size < high)
-    return suspect
-
-
-def _is_nines(values: Floats) -> Mask:
-    with np.errstate(over="ignore"):
-        return np.isin(np.abs(values).astype(np.float32), _NINES)
-
-
-def _is_sentinel(nines: float, values: Floats, others: Floats) -> bool:
-    if np.isinf(nines) or _NEVER_MEASURED.fullmatch(f"{nines:.7g}") or not len(others):
-        return True
-    is_far_out = abs(nines) > 2.5 * np.abs(others).max() or nines < 0 <= others.min()
-    is_alone = np.abs(others - nines).min() > 0.1 * abs(nines)
-    return bool(is_far_out or (is_alone and np.count_nonzero(values == nines) > 2))
+    bracketed = [cell for cell in rejects if re.fullmatch(r"\([\d.,]+\)", cell)]
+    measures = [cell for cell in rejects if re.search(r"^[^<>≤≥]*\d[.,]\d", cell)]
+    is_systematic = bool(bracketed) or len(measures) > 1 + n_rows // 200
+    examples = bracketed or measures or rejects
+    return Unreadable(name, len(rejects), examples[0], is_systematic) if examples else None

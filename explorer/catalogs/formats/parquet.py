@@ -1,69 +1,90 @@
-"""Parquet, read column by column."""
+"""Parquet. A large file's columns are unpacked only as they are asked for."""
 
+import io
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
 from typing import IO, Any
 
-import pandas as pd
+import pyarrow as pa
 
 from explorer.catalogs import limits
-from explorer.catalogs.columns.names import unique_names
-from explorer.catalogs.formats.projection import Needed, with_unread
+from explorer.catalogs.formats.table import Table
+from explorer.core.errors import InputError
 
-_SAMPLE_ROWS = 20_000
-
-
-def is_parquet(stream: IO[bytes]) -> bool:
-    magic = stream.read(4)
-    stream.seek(0)
-    return magic == b"PAR1"
+MARK = b"PAR1"
+_AT_ONCE = 2_000_000  # cells
 
 
-def read_needed(stream: IO[bytes], needed: Needed | None) -> pd.DataFrame:
-    if needed is None:
-        return read_parquet(stream)
-    sample = read_parquet(stream, n_rows=_SAMPLE_ROWS)
-    if len(sample) == sample.attrs["n_rows"]:
-        return sample
-    return with_unread(read_parquet(stream, needed(sample)), sample)
+def stamp_of(path: str) -> tuple[int, ...]:
+    """What changes whenever a file does, even if its size and date are put back."""
+    status = os.stat(path)  # noqa: PTH116 (a Path is slow to make, and there may be thousands)
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
-def read_parquet(
-    stream: IO[bytes], columns: list[str] | None = None, n_rows: int | None = None
-) -> pd.DataFrame:
-    """A Parquet table, or only some of its columns, or only its first `n_rows` rows."""
-    import pyarrow as pa
+def check_unchanged(path: str, stamp: object) -> None:
+    if stamp_of(path) != stamp:
+        raise InputError("it has changed since it was read; read it again.")
+
+
+def footer_of(path: str) -> Any:
+    """The file's description of itself, or None if it is not Parquet."""
+    with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
+        if stream.read(len(MARK)) != MARK:
+            return None
     import pyarrow.parquet as pq
 
-    file = pq.ParquetFile(stream)
-    schema = file.schema_arrow
-    names = unique_names(schema.names)
-    wanted = {
-        name: field.name
-        for name, field in zip(names, schema, strict=True)
-        if not pa.types.is_nested(field.type) and (columns is None or name in columns)
-    }
-    limits.check_shape(n_rows or file.metadata.num_rows, len(wanted))
-    # Text stays packed as a dictionary until its size is known.
-    file = pq.ParquetFile(stream, metadata=file.metadata, read_dictionary=list(wanted.values()))
-    if n_rows and file.metadata.num_rows:
-        table = next(file.iter_batches(n_rows, columns=list(wanted.values())))
-    else:
-        table = file.read(list(wanted.values()))
-    frame = pd.DataFrame(
-        {name: from_arrow(column) for name, column in zip(wanted, table.columns, strict=True)},
-        copy=False,
-    )
-    simulated = (schema.metadata or {}).get(b"simulated") == b"true"
-    frame.attrs = {"simulated": simulated, "positions": names, "n_rows": file.metadata.num_rows}
-    return frame
+    return pq.read_metadata(path)
 
 
-def from_arrow(column: Any) -> pd.Series:
-    import pyarrow as pa
+def open_parquet(source: Any, footer: Any = None, **options: Any) -> Any:
+    """Text stays packed as a dictionary, which is quick to group and safe until it is measured."""
+    import pyarrow.parquet as pq
 
-    if column.null_count and pa.types.is_int64(column.type):  # as floats, IDs would be rounded
-        return column.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
-    values = column.to_pandas()
-    if pa.types.is_dictionary(column.type):
-        lengths = values.cat.categories.astype("str").str.len().to_numpy()
-        limits.check_size(int(lengths @ values.value_counts(sort=False).to_numpy()))
-    return values
+    footer = footer or pq.read_metadata(source)
+    packed = range(footer.num_columns)
+    return pq.ParquetFile(source, metadata=footer, read_dictionary=packed, **options)
+
+
+def read(stream: IO[bytes], size: int) -> Iterator[Table]:
+    # Only a very large file is left on disk, where it may change before its stars are asked for.
+    stays = size > limits.LARGE_BYTES and isinstance(stream, io.BufferedReader)
+    source = os.path.abspath(stream.name) if stays else pa.py_buffer(stream.read())  # noqa: PTH100
+    stamp = stays and stamp_of(source)
+    with open_parquet(source, pre_buffer=False) as file:
+        footer = file.metadata
+        limits.check_shape(footer.num_rows, 1)
+        if footer.num_rows * footer.num_columns <= _AT_ONCE or footer.num_rows == 1:
+            yield from_arrow(file.read(use_threads=False))
+            return
+        empty = from_arrow(file.schema_arrow.empty_table())
+
+    @cache
+    def stored(name: str) -> Any:
+        if stays:
+            check_unchanged(source, stamp)
+        with open_parquet(source, footer) as file:
+            return file.reader.read_column(empty.names.index(name))
+
+    yield replace(empty, n_rows=footer.num_rows, stored=stored)
+
+
+def from_arrow(rows: Any) -> Table:
+    schema = rows.schema
+    known = schema.metadata or {}
+    units = {f.name: f.metadata[b"unit"].decode() for f in schema if b"unit" in (f.metadata or ())}
+    simulated, decimal = known.get(b"simulated") == b"true", known.get(b"decimal", b"").decode()
+    return Table.of(schema.names, rows.columns, units=units, simulated=simulated, decimal=decimal)
+
+
+def to_arrow(table: Table) -> Any:
+    columns = [table.stored(name) for name in table.names]
+    fields = [
+        pa.field(
+            name, cells.type, metadata={"unit": table.units[name]} if name in table.units else {}
+        )
+        for name, cells in zip(table.names, columns, strict=True)
+    ]
+    known = {"simulated": str(table.simulated).lower(), "decimal": table.decimal or ""}
+    return pa.table(columns, schema=pa.schema(fields, known))

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import os
 from dataclasses import is_dataclass
 from typing import Any, TypeVar
 
@@ -39,6 +40,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         content = base64.b64encode(value.tobytes()).decode()
         return {_TAG: "array", "dtype": value.dtype.str, "shape": value.shape, "bytes": content}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, frozenset):
         return sorted(value)
     if is_dataclass(value):

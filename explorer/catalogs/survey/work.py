@@ -1,5 +1,6 @@
 """Where a job's tasks run, and the folder in which it keeps what it has finished."""
 
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -18,27 +19,19 @@ from explorer.catalogs.survey.records import dumps, fingerprint, loads
 from explorer.core.errors import InputError
 from explorer.runtime.workers import as_finished
 
-VERSION = 1  # raise it with any change to what a task returns, or to how it is computed
+VERSION = 2  # raise it with any change to what a task returns, or to how it is computed
 _PREFIX = "cmd-explorer-job-"
 _ABANDONED_AFTER = 7 * 24 * 3600  # seconds
-
-# Told the stage, and how many of how many units are done.
-Progress = Callable[[str, int, int], object]
 
 
 @dataclass
 class Work:
-    """Without a `pool`, tasks run in the caller's thread. Without `on_disk`, all stays in memory.
-
-    Leaving the `with` block removes the folder, unless the job was cut short and can go on later.
-    """
+    """Leaving the `with` block removes the folder, unless the job was cut short and can go on."""
 
     pool: Executor | None = None
-    on_disk: bool = False
     parent: Path | None = None  # of the folder; by default, in the user's cache
     is_remote: bool = False
     may_spawn: bool = False  # processes, which is safe in a command but not in the server
-    progress: Progress | None = None
     folder: Path | None = field(default=None, init=False)
     n_recalled: int = field(default=0, init=False)
     _finished: sqlite3.Connection | None = field(default=None, init=False)
@@ -56,6 +49,10 @@ class Work:
     def open_folder(self, job: object | None) -> None:
         """Take the folder of the job that this describes. With None, nothing is kept for later."""
         parent = (self.parent or cache_folder() / "work").expanduser().absolute()
+        existing = next(folder for folder in (parent, *parent.parents) if folder.exists())
+        if not self.parent and not os.access(existing, os.W_OK):  # a read-only home
+            self.folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
+            return
         try:
             parent.mkdir(parents=True, exist_ok=True)
             _sweep(parent)
@@ -96,20 +93,12 @@ class Work:
                 else:
                     yield order
 
-        if pool := pool or self.pool:
-            results = as_finished(task, unfinished(), pool, in_flight)
-        else:
-            results = ((order, task(order)) for order in unfinished())
-        for order, result in results:
+        for order, result in as_finished(task, unfinished(), pool or self.pool, in_flight):
             self._keep(order, result)
             while recalled:
                 yield self._recall(recalled.pop(), task)
             yield order, result
         yield from map(partial(self._recall, task=task), recalled)
-
-    def report(self, stage: str, done: int, total: int) -> None:
-        if self.progress:
-            self.progress(stage, done, total)
 
     def _keep(self, order: object, result: Any) -> None:
         # A failure may pass, so it is tried again. A full disk loses only the means to go on.

@@ -54,6 +54,7 @@ class Rows:
     load: Callable[[], pd.DataFrame]
     id_column: str | None = None
     units: Mapping[str, str] = field(default_factory=dict)
+    n_columns: int = 0  # held in memory meanwhile
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -118,7 +119,7 @@ class CMD:
         stars = self.stars.iloc[places]
         ids = stars[column] if column else [None] * len(stars)
         pairs = zip(stars.index, ids, strict=True)
-        return [f"row {row + 1}" if pd.isna(name) else str(name) for row, name in pairs]
+        return [f"row {_counted(row)}" if pd.isna(name) else str(name) for row, name in pairs]
 
     def where(self, kept: Mask) -> "CMD":
         """The same CMD with only these stars."""
@@ -145,3 +146,7 @@ class CMD:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         """The stars as an (n_stars, n_axes) array, which is what the estimators take."""
         return np.stack([self.color, self.mag, *self.more_axes.values()], axis=1, dtype=dtype)
+
+
+def _counted(row: object) -> object:
+    return row + 1 if isinstance(row, int) else row  # a DataFrame keeps its own index

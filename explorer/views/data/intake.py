@@ -7,7 +7,7 @@ from functools import partial
 from explorer.catalogs.archives.surveys import SURVEYS
 from explorer.catalogs.collection import Origin, with_labels
 from explorer.catalogs.columns.recognition import UnclearError
-from explorer.catalogs.field import read_field
+from explorer.catalogs.contaminants import read_field
 from explorer.catalogs.formats import read_table
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.preview import preview
@@ -200,7 +200,7 @@ def _abundances(file: Upload | None, title: str, work: Work, _: str) -> Outcome:
     opened = read_abundances(title, file)
     if file and (title not in work.tables or work.tables[title].file != file):
         title = free_title(title, [*work.tables, *_RESERVED])
-    notes = (f"{title}: {note}." for note in opened.table.attrs["notes"])
+    notes = (f"{title}: {note}." for note in opened.table.notes)
     status = _success(f"The Stability tab now has {title}: {len(opened.table):,} rows.", *notes)
     return Outcome(
         status, lambda now: replace(now, tables=now.tables | {title: opened}), {TABLE: title}

@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import param
 
 from explorer.catalogs.collection import Origin
 from explorer.catalogs.options import ReadOptions
-from explorer.catalogs.preview import file_names, preview
+from explorer.catalogs.preview import Preview, file_names, preview
 from explorer.catalogs.sources import Upload
 from explorer.storage.served import origin_of
 from explorer.views.data.form import ReadingForm
@@ -32,7 +31,7 @@ class _Look:
     origin: Origin
     files: dict[str, str]
     chosen: str
-    head: pd.DataFrame | None
+    head: Preview | None
 
 
 class Subject(param.Parameterized):
@@ -111,11 +110,11 @@ class Subject(param.Parameterized):
         self._menu.widget.visible = len(look.files) > 1
         can_spare = self._state.question or len(look.origin.sources) > 1
         self._roles.visible = bool(can_spare and self._upload())
-        name = look.chosen if look.head is None else look.head.attrs["title"]
+        name = look.chosen if look.head is None else look.head.title
         automatic = "Whatever you leave blank or automatic is worked out from the file."
         self._title.title(f"How to read {name}", automatic * (look.head is not None))
         own = dict(options.files).get(look.chosen, ReadOptions()) if look.chosen else options
-        self._form.show(look.head, own)
+        self._form.show(look.head.rows if look.head else None, own)
         self._parts.visible = True
 
     def _upload(self) -> Upload | None:
@@ -158,7 +157,7 @@ def _look_at(origin: Origin, chosen: str | None, at_fault: str | None) -> _Look:
         chosen = next(faulty, _ALL) if is_default and len(files) > 1 else _ALL
     head = preview(origin, files.get(chosen))
     # A position means something else in another file, so it is never offered to all by default.
-    has_positions = head is not None and any(str(name).startswith("#") for name in head)
+    has_positions = head is not None and any(str(name).startswith("#") for name in head.rows)
     if is_default and not chosen and len(files) > 1 and has_positions:
         chosen = next(iter(files))
         head = preview(origin, files[chosen])

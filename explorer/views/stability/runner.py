@@ -3,9 +3,8 @@
 import time
 from dataclasses import replace
 
-import pandas as pd
-
 from explorer.catalogs.abundances import stars_from
+from explorer.catalogs.formats.table import Table
 from explorer.catalogs.samples import sample_abundances
 from explorer.core.stability.choose_k import choose_k
 from explorer.core.stability.design import Options
@@ -23,7 +22,7 @@ from explorer.views.state.workspace import Status, Workspace
 _SECONDS_BETWEEN_SAVES = 15
 
 
-def table_of(work: Work, title: str) -> pd.DataFrame:
+def table_of(work: Work, title: str) -> Table:
     return work.tables[title].table if title else sample_abundances()
 
 

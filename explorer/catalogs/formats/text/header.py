@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
-from explorer.catalogs.columns.band_names import is_familiar
-from explorer.catalogs.columns.names import is_identifier, key
-from explorer.catalogs.formats.cells import is_measurement, is_missing, plain
+from explorer.catalogs.columns.band_names import is_familiar, meanings
+from explorer.catalogs.columns.names import is_identifier, key, names_stars
+from explorer.catalogs.formats.cells import is_measurement, plain
+from explorer.catalogs.formats.missing import is_missing
 
 _UNIT = re.compile(
     r"(?i)[(\[].*[)\]]|mags?|deg(?:rees?)?|mas|arc(?:sec|min)|pix(?:els?)?|px|dex|k?pc|[gm]?yr"
@@ -20,6 +21,13 @@ _SUMMARY = re.compile(
 _ORDINARY = re.compile(r"-?\d+\.?\d*")
 _LISTED = re.compile(r"(?i)(?:col(?:umn)?\.?)? ?\(?(\d+)[ :.)=-]+(.+)")
 _ERROR_WORDS = {"err", "error", "e", "sig", "sigma", "unc"}
+_HUGS_BANDS = ("F275W", "F336W", "F438W", "F606W", "F814W")
+_HUGS_PARTS = ("", "_RMS", "_QFIT", "_RADXS", "_NFOUND", "_NGOOD")
+_HUGS = [
+    *("X", "Y"),
+    *(band + part for band in _HUGS_BANDS for part in _HUGS_PARTS),
+    *("MP", "RA", "Dec", "ID", "ITERATION"),
+]
 
 
 @dataclass(frozen=True)
@@ -148,6 +156,8 @@ def _regroup(words: list[str], typical: list[list[str]]) -> list[str]:
     words = [word.rstrip(",") for word in words]
     if words[:1] in (["%"], ["!"], ["//"]):  # other programs' comment marks
         words = words[1:]
+    elif words[1:2] == ["FILTERS:"]:  # as Stetson's files begin
+        words = words[2:]
     if len(words) == len(first) + 1 and re.fullmatch(r"(?:note|comment|remark)s?", key(words[-1])):
         return words[:-1]  # most rows have none
     if len(words) > len(first):
@@ -164,8 +174,10 @@ def _regroup(words: list[str], typical: list[list[str]]) -> list[str]:
     angles = [word for word in words if re.fullmatch(r"(?:ra|dec?)(?:j?2000)?", key(word))]
     if len(angles) == 2 and len(words) + 4 == len(first):  # written as h m s and d m s
         return [w + part for w in words for part in (("", "_m", "_s") if w in angles else ("",))]
-    # R and pandas write row numbers under no name.
+    # R and pandas write row numbers under no name, and others the stars' names.
     if len(words) + 1 == len(first) and words:
+        if all(is_word(cells[0]) for cells in typical) and not names_stars(words[0]):
+            return ["", *words] if any(map(is_familiar, words)) else words
         numbers = [int(cells[0]) for cells in typical if cells[0].isdecimal()]
         if len(numbers) == len(typical) > 2 and numbers == sorted(set(numbers)):
             fits_second = first[1].isdecimal() if is_identifier(words[0]) else is_familiar(words[0])
@@ -173,11 +185,16 @@ def _regroup(words: list[str], typical: list[list[str]]) -> list[str]:
     return words
 
 
-def listed_names(rows: list[Row], width: int) -> list[str]:
-    """Names from comments that take a line for each column, as in "# Column 3: V"; or none."""
-    names = {}
-    for row in rows:
-        text = " ".join(row.cells).strip()
-        if row.is_comment and (match := _LISTED.fullmatch(text)):
-            names[int(match[1])] = match[2]
-    return list(names.values()) if list(names) == list(range(1, width + 1)) else []
+def column_names(header: Header, rows: list[Row]) -> list[str]:
+    """A name or a blank for each column: from the header, HUGS's layout, or a list in comments."""
+    names = [*(header.names or ()), *[""] * header.width][: header.width]
+    # Names without bands are a line of its comments that happens to have as many words.
+    if len(names) == len(_HUGS) and len(meanings(tuple(names))) <= 2:
+        full = [row.cells for row in rows[header.start :] if len(row.cells) == len(names)][:20]
+        if full and all(re.fullmatch(r"[A-Za-z]\d+", cells[_HUGS.index("ID")]) for cells in full):
+            return _HUGS
+    if any(names):
+        return names
+    comments = (" ".join(row.cells).strip() for row in rows[: header.start] if row.is_comment)
+    listed = {int(match[1]): match[2] for match in map(_LISTED.fullmatch, comments) if match}
+    return list(listed.values()) if list(listed) == list(range(1, header.width + 1)) else names

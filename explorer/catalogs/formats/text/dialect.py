@@ -8,17 +8,29 @@ from itertools import islice
 
 from explorer.catalogs import limits
 from explorer.catalogs.columns.band_names import is_familiar
-from explorer.catalogs.formats.header import Header, Row, find_header, is_data, is_number, is_word
+from explorer.catalogs.formats.text.header import (
+    Header,
+    Row,
+    find_header,
+    is_data,
+    is_number,
+    is_word,
+)
 from explorer.core.errors import InputError
 
 SPACES = " "
 _DELIMITERS = ("\t", ";", "|", ",", SPACES)
-COMMENT = r"[ \t]*\"?#(?!N/A|VALUE!|DIV/0|REF!|NUM!|NAME\?)"
+# Neither a spreadsheet's error, nor an ID such as #5 that numbers follow.
+COMMENT = (
+    r"[ \t]*\"?#(?!N/A|VALUE!|DIV/0|REF!|NUM!|NAME\?"
+    r"|[A-Za-z_-]*\d[\w-]*\"?[ \t,;|](?:[^\n]*[ \t,;|\"])?[-−]?\d+[.,]\d)"
+)
 WORD = re.compile(r'"[^"]*"|\S+')
 _DESIGNATION = re.compile(r"(?<!\S)([A-Za-z]+ \d+[A-Za-z]?|\w+ [A-Z][a-z]{2})(?!\S)")
 GLUE = "\ue000"  # stands for the space in "NGC 104" while a row is split
 _NUMBERS = re.compile(r"\d[.,]\d|\d[ \t;|]+[-+]?\d")  # what prose seldom has
 _HEAD_ROWS = 120
+_TIDY = re.compile(r"[^\n,]+(?:,[^\n,]+)+\n(?:[-\d.,e]+\n){5}")  # needs no longer look
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,8 @@ class Layout:
 def unwrap_names(text: str) -> str:
     """Put back on one line the column names that were wrapped inside a spreadsheet's cells."""
     head = text[:5_000]
+    if '"' not in head:
+        return text
     quoted = r'(?m)(?:^|(?<=[,;\t]))"[^"]{0,200}"(?=[,;\t\n])'
     unwrapped = re.sub(quoted, lambda match: match[0].replace("\n", " "), head)
     return text if unwrapped == head else unwrapped + text[len(head) :]
@@ -65,7 +79,9 @@ def refuse_second_table(body: str, layout: Layout) -> None:
 
 
 def find_layout(text: str) -> Layout:
-    lines = list(islice(_opening_lines(text), 5_000))
+    tidy = _TIDY.match(text, 0, limits.MAX_LINE_LENGTH)
+    is_even = tidy and len({line.count(",") for line in tidy[0].splitlines()}) == 1
+    lines = list(islice(_opening_lines(text), 6 if is_even else 5_000))
     layout = _choose_layout([line for _, line in lines])
     return replace(layout, start=lines[layout.header.start][0])
 

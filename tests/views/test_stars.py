@@ -42,6 +42,13 @@ def test_a_cell_holds_its_own_rows_and_says_nothing_of_sliders_at_zero():
     assert table["row"].tolist() == [21, 23, 25, 27, 29]
 
 
+def test_other_columns_can_be_withheld_with_or_without_ids():
+    for rows, kept in ((STARS.rows, {"source_id"}), (Rows(lambda: ROWS), set())):
+        frame = make_frame(Perturber(replace(STARS, rows=rows)), Perturbation(), 2)
+        table, _ = star_table(frame, ids_only=True)
+        assert (set(table) & set(ROWS), len(table)) == (kept, 20)
+
+
 def test_catalogued_values_stay_and_what_the_sliders_did_is_beside_them():
     table, _ = star_table(SPOILT)
     members, contaminants = table[:10], table[10:]

@@ -73,6 +73,8 @@ class CmdFacts(Part):
             "L and R are the turns from the root: bluer or brighter is L. The error is the "
             "sampling error, from a bootstrap of the clean CMD.",
             f"{few:,} splits rest on fewer than {FEW_STARS} stars and are faded." * bool(few),
+            "Saved stars have their IDs, but only the host can save this set's other columns."
+            * (not self._state.may_see_columns),
             self._panel.scene.contaminants_note * bool(frame.perturbation.contamination),
         )
         self._estimate(frame)
@@ -102,4 +104,6 @@ class CmdFacts(Part):
             stem = file_stem(f"{frame.cmd.title} {which} {'perturbed' * bool(frame.perturbation)}")
             save = partial(state.bridge.save, f"{stem}.{ending}")
             writing = Latest(state.visit, save, self._panel.card.message.error)
-            writing.request(lambda: table_bytes(ending, *star_table(frame, cell)))
+            # A frame of the last set stays for a moment after another is opened.
+            ids_only = not state.may_see_columns or frame.cmd.rows is not state.cmd.rows
+            writing.request(lambda: table_bytes(ending, *star_table(frame, cell, ids_only)))

@@ -8,7 +8,7 @@ from explorer.storage.writing import Units
 from explorer.views.state.scene import strengths
 
 
-def star_table(frame: Frame, cell: str = "") -> tuple[pd.DataFrame, Units]:
+def star_table(frame: Frame, cell: str = "", ids_only: bool = False) -> tuple[pd.DataFrame, Units]:
     """The stars in the cell, or all that the regions leave, and the columns' units.
 
     Catalogued values are never changed: what the sliders made of them is beside. A contaminant
@@ -18,6 +18,8 @@ def star_table(frame: Frame, cell: str = "") -> tuple[pd.DataFrame, Units]:
     places = np.flatnonzero(frame.tree.in_cell(cell, stars.color, stars.mag))
     members = places[places < stars.n_members]
     own = cmd.stars.iloc[members] if cmd.rows else pd.DataFrame(index=members)
+    if ids_only and cmd.rows:
+        own = own.filter([cmd.rows.id_column])
     mags = {"color": pd.Series(cmd.color[members]), "mag": pd.Series(cmd.mag[members])}
     if frame.perturbation:
         mags |= {"perturbed_color": stars.color[places], "perturbed_mag": stars.mag[places]}

@@ -202,6 +202,12 @@ class State(Settings):
     def cmd(self) -> CMD:
         return self.collection.cmds[self.cluster]
 
+    @property
+    def may_see_columns(self) -> bool:
+        """The host's own files may hold more than was published."""
+        base = self.launch.served.behind(self.collection)
+        return self.is_host or not (base and base.is_private)
+
     def scene(self, compared: bool = False) -> Scene:
         """The chosen cluster, or the one it is compared with. Raises `InputError`."""
         cmd = self.collection.cmds[self.compare if compared else self.cluster]

@@ -126,6 +126,8 @@ def test_an_uploaded_table_is_run_explored_and_saved(server, visit, table, tmp_p
     choose(page, "Study", "k = 4, K-means, mine.csv")
     says(page, "Best supported: k = 4")
     expect(page.get_by_label("Clusters (k)").first).to_have_value("4")
+    expect(cuts).to_be_hidden()
+    click(page, "show more")
     expect(cuts).to_have_value("SNR > 70 : 90")
 
     # A long study, cancelled part of the way, gives way to the last finished one.

@@ -128,10 +128,11 @@ class StabilityView(Viewer):
             self._table = (
                 title,
                 self._state.tables.get(title),
-                table_of(self._state.workspace.work, title),
+                table_of(self._state.workspace.work, title).frame,
             )
             self._title.title("Cluster stability", _INTRODUCTION.format(title or SAMPLE_TABLE))
-            self._setup.collapsed = False
+            study = _last_with_clusters(self._state.studies)
+            self._setup.collapsed = bool(study and study.agrees(self._settings()))
         self._form.show(self._table[2])
 
     def _start(self, is_choosing_k: bool) -> None:

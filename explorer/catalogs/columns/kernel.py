@@ -72,19 +72,26 @@ def arrange(
 
     `counts` gets the size of each such group and `rows`, unless it is empty, where each came from.
     """
-    n_rows, start = uint64(len(fate)), uint64(0)
-    for i in range(n_rows):
-        counts[uint64(clusters[i] * N_FATES + fate[i])] += 1
-    free = np.empty(len(counts), np.uint64)
-    for group in range(len(counts)):
-        free[group] = start
-        start += uint64(counts[group])
-    for i in range(n_rows):
-        own = uint64(clusters[i] * N_FATES + fate[i])
+    edges, n_runs, before = np.empty(len(fate) + 1, np.uint32), uint64(0), -1
+    for i in range(uint64(len(fate))):
+        group = clusters[i] * N_FATES + fate[i]
+        edges[n_runs] = i
+        n_runs += uint64(group != before)
+        before = group
+    edges[n_runs] = len(fate)
+    for run in range(n_runs):
+        first = edges[run]
+        counts[clusters[first] * N_FATES + fate[first]] += edges[run + uint64(1)] - first
+    free = np.zeros(len(counts), np.uint64)
+    for group in range(1, len(counts)):
+        free[group] = free[group - 1] + uint64(counts[group - 1])
+    for run in range(n_runs):
+        first, length = uint64(edges[run]), uint64(edges[run + uint64(1)] - edges[run])
+        own = uint64(clusters[first] * N_FATES + fate[first])
         place = free[own]
-        free[own] = place + uint64(1)
-        out[0, place], out[1, place] = values[0, i], values[1, i]
-        for axis in range(2, len(values)):
-            out[axis, place] = values[axis, i]
-        if len(rows):
-            rows[place] = i
+        free[own] = place + length
+        for axis in range(len(values)):
+            for i in range(length):
+                out[axis, place + i] = values[axis, first + i]
+        for i in range(length if len(rows) else uint64(0)):
+            rows[place + i] = first + i

@@ -66,7 +66,8 @@ class Columns:
 
     def is_magnitude(self, name: str) -> bool:
         values = self.table[name].sample
-        values = values[(np.abs(np.abs(values) - 95) > 10) & (values != 0)]  # not "unmeasured"
+        if len(values) and not 0 < values[0] <= values[-1] < 85:
+            values = values[(np.abs(np.abs(values) - 95) > 10) & (values != 0)]  # not "unmeasured"
         if not len(values) or _is_error(values, 0.5):
             return False
         return bool(values.searchsorted(40) - values.searchsorted(-20) > 0.8 * len(values))
@@ -250,7 +251,7 @@ class Columns:
 
 
 def _is_color(ordered: Floats) -> bool:
-    ordered = ordered[np.abs(ordered) < 60]
+    ordered = ordered[ordered.searchsorted(-60) : ordered.searchsorted(60)]
     if not len(ordered):
         return False
     low, middle, high = (ordered[round(part * (len(ordered) - 1) / 4)] for part in (1, 2, 3))

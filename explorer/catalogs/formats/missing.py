@@ -17,9 +17,9 @@ _MISSING = re.compile(
     r"|#(?:n/a|value!|div/0!|ref!|num!|name\?|null!)"
 )
 # 9.99, 99, 99.9, 9999.99 and the like, in single precision so that FITS columns match too.
-_NINES = np.array(
-    [10**i - 10**-j for i in range(1, 8) for j in range(7) if (i, j) > (1, 1)], np.float32
-)
+_NINES = np.sort(
+    [10**i - 10**-j for i in range(1, 8) for j in range(7) if (i, j) > (1, 1)]
+).astype(np.float32)
 _ZONE_EDGES = np.outer(10.0 ** np.arange(1, 8), [0.99, 1]).ravel()  # of the values near those
 _NEVER_MEASURED = re.compile(r"-9{3,}(?:\.9+)?|-?99\.9{3,}")
 _BLOCK = 64
@@ -36,7 +36,7 @@ def is_doubtful(sentinel: float) -> bool:
 
 def sentinels_in(name: str, values: Floats) -> list[float]:
     """The runs of nines among finite values, unless the other values make them plausible."""
-    if is_identifier(name) or not any(_zones(values) % 2):
+    if is_identifier(name) or not _is_nines(values).any():
         return []
     others = values[_zones(values) % 2 == 0]
     return [
@@ -55,7 +55,7 @@ def digest(values: Floats) -> Floats:
     out = np.frombuffer(pa.allocate_buffer(8 * (len(values) + 4)))
     values = out[: _unusual(values, out)]
     values = np.sort(values[np.isfinite(values)])
-    if len(values) <= 4:
+    if len(values) < _BLOCK:
         return values
     nines = _is_nines(values)
     rest = values[~nines]
@@ -71,8 +71,8 @@ def _zones(values: Floats) -> np.ndarray:
 
 
 def _is_nines(values: Floats) -> Mask:
-    with np.errstate(over="ignore"):
-        return np.isin(np.abs(values).astype(np.float32), _NINES)
+    sizes = np.minimum(np.abs(values), 1e8).astype(np.float32)
+    return _NINES.take(_NINES.searchsorted(sizes), mode="clip") == sizes
 
 
 def _is_sentinel(nines: float, values: Floats, others: Floats) -> bool:

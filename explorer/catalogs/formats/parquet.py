@@ -35,16 +35,25 @@ def footer_of(path: str) -> Any:
             return None
     import pyarrow.parquet as pq
 
-    return pq.read_metadata(path)
+    with pa.OSFile(path) as file:
+        return pq.read_metadata(file)
 
 
 def open_parquet(source: Any, footer: Any = None, **options: Any) -> Any:
     """Text stays packed as a dictionary, which is quick to group and safe until it is measured."""
     import pyarrow.parquet as pq
 
-    footer = footer or pq.read_metadata(source)
-    packed = range(footer.num_columns)
-    return pq.ParquetFile(source, metadata=footer, read_dictionary=packed, **options)
+    file = pq.ParquetFile(source, metadata=footer, pre_buffer=False, **options)
+    footer = file.metadata
+    packed = [
+        n for n in range(footer.num_columns) if footer.schema[n].physical_type == "BYTE_ARRAY"
+    ]
+    if not packed:
+        return file
+    file.close()
+    return pq.ParquetFile(
+        source, metadata=footer, read_dictionary=packed, pre_buffer=False, **options
+    )
 
 
 def read(stream: IO[bytes], size: int) -> Iterator[Table]:
@@ -52,7 +61,7 @@ def read(stream: IO[bytes], size: int) -> Iterator[Table]:
     stays = size > limits.LARGE_BYTES and isinstance(stream, io.BufferedReader)
     source = os.path.abspath(stream.name) if stays else pa.py_buffer(stream.read())  # noqa: PTH100
     stamp = stays and stamp_of(source)
-    with open_parquet(source, pre_buffer=False) as file:
+    with open_parquet(source) as file:
         footer = file.metadata
         limits.check_shape(footer.num_rows, 1)
         if footer.num_rows * footer.num_columns <= _AT_ONCE or footer.num_rows == 1:
@@ -70,12 +79,14 @@ def read(stream: IO[bytes], size: int) -> Iterator[Table]:
     yield replace(empty, n_rows=footer.num_rows, stored=stored)
 
 
-def from_arrow(rows: Any) -> Table:
+def from_arrow(rows: Any, names: list[str] | None = None) -> Table:
     schema = rows.schema
     known = schema.metadata or {}
     units = {f.name: f.metadata[b"unit"].decode() for f in schema if b"unit" in (f.metadata or ())}
     simulated, decimal = known.get(b"simulated") == b"true", known.get(b"decimal", b"").decode()
-    return Table.of(schema.names, rows.columns, units=units, simulated=simulated, decimal=decimal)
+    return Table.of(
+        names or schema.names, rows.columns, units=units, simulated=simulated, decimal=decimal
+    )
 
 
 def to_arrow(table: Table) -> Any:

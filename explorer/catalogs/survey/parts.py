@@ -46,16 +46,16 @@ class Part:
         spelt = dict(zip(unique_names(self.columns), self.columns, strict=True))
         names = [name for name in names if name in spelt]
         wanted = [spelt[name] for name in names]
-        footer = _footer(self.path, parquet.stamp_of(self.path))
+        footer = _footer(self.path, parquet.stamp_of(self.path)) if self.group_sizes[1:] else None
         is_small = sum(self.group_sizes[group] for group in groups) <= most
         buffer = 0 if is_small else 1 << 18
-        with parquet.open_parquet(self.path, footer, pre_buffer=False, buffer_size=buffer) as file:
+        with parquet.open_parquet(self.path, footer, buffer_size=buffer) as file:
             if is_small:
                 batches = [file.read_row_groups(groups, wanted, use_threads=False)]
             else:
                 batches = file.iter_batches(most // 2, groups, wanted, use_threads=False)
             for rows in filter(len, batches):
-                table = parquet.from_arrow(rows.select(wanted).rename_columns(names))
+                table = parquet.from_arrow(rows.select(wanted), names)
                 is_hive = self.cluster is not None
                 yield (
                     table.with_constant(self.cluster_column, self.cluster or "")

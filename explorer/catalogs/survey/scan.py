@@ -93,18 +93,19 @@ def _loads(
     """Tables of up to two loads' rows, with each of their pieces' first row and length."""
     tables: list[Table] = []
     read: list[tuple[int, int]] = []
+    n_rows = 0
     for part, groups in stretch.pieces:
         first = part.first_row + sum(part.group_sizes[: groups[0]])
         names = list(dict.fromkeys([*stretch.columns, part.cluster_column]))
         try:
             with reading(part.file):
                 for table in part.tables(groups, names, 2 * parts.LOAD):
-                    if tables and sum(n for _, n in read) + len(table) > 2 * parts.LOAD:
+                    if tables and n_rows + len(table) > 2 * parts.LOAD:
                         yield Table.joined(tables), read
-                        tables, read = [], []
+                        tables, read, n_rows = [], [], 0
                     tables.append(table)
                     read.append((first, len(table)))
-                    first += len(table)
+                    first, n_rows = first + len(table), n_rows + len(table)
         except UnreadableError as error:
             failures.append(error)
     if tables and not failures:

@@ -4,13 +4,17 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from explorer.catalogs import limits
 from explorer.catalogs.columns.band_names import is_familiar
+from explorer.catalogs.columns.names import unique_names
+from explorer.catalogs.formats.cells import decimal_mark
 from explorer.catalogs.formats.text.header import (
     Header,
     Row,
+    column_names,
     find_header,
     is_data,
     is_number,
@@ -30,7 +34,7 @@ _DESIGNATION = re.compile(r"(?<!\S)([A-Za-z]+ \d+[A-Za-z]?|\w+ [A-Z][a-z]{2})(?!
 GLUE = "\ue000"  # stands for the space in "NGC 104" while a row is split
 _NUMBERS = re.compile(r"\d[.,]\d|\d[ \t;|]+[-+]?\d")  # what prose seldom has
 _HEAD_ROWS = 120
-_TIDY = re.compile(r"[^\n,]+(?:,[^\n,]+)+\n(?:[-\d.,e]+\n){5}")  # needs no longer look
+_TIDY = re.compile(r"([^\n,]+(?:,[^\n,]+)+\n)((?:[-\d.,]+\n){5})")
 
 
 @dataclass(frozen=True)
@@ -45,15 +49,24 @@ class Layout:
     def is_spaced(self) -> bool:
         return self.delimiter == SPACES
 
-    @property
+    @cached_property
     def sample(self) -> list[list[str]]:
         return [row.cells for row in self.rows[self.header.start :] if not row.is_comment]
+
+    @cached_property
+    def decimal(self) -> str:
+        return decimal_mark([cell for cells in self.sample[:20] for cell in cells[:100]])
+
+    @cached_property
+    def names(self) -> list[str]:
+        names = column_names(self.header, self.rows)
+        return unique_names(name.replace(GLUE, " ") for name in names)
 
 
 def unwrap_names(text: str) -> str:
     """Put back on one line the column names that were wrapped inside a spreadsheet's cells."""
     head = text[:5_000]
-    if '"' not in head:
+    if not any(line.count('"') % 2 for line in head.split("\n") if '"' in line):
         return text
     quoted = r'(?m)(?:^|(?<=[,;\t]))"[^"]{0,200}"(?=[,;\t\n])'
     unwrapped = re.sub(quoted, lambda match: match[0].replace("\n", " "), head)
@@ -79,9 +92,22 @@ def refuse_second_table(body: str, layout: Layout) -> None:
 
 
 def find_layout(text: str) -> Layout:
-    tidy = _TIDY.match(text, 0, limits.MAX_LINE_LENGTH)
-    is_even = tidy and len({line.count(",") for line in tidy[0].splitlines()}) == 1
-    lines = list(islice(_opening_lines(text), 6 if is_even else 5_000))
+    # Names over rows of bare numbers need no longer look, and a survey's files share their layout.
+    if tidy := _TIDY.match(text, 0, limits.MAX_LINE_LENGTH):
+        shape, *others = set(re.sub(r"-?\d+", "5", tidy[2]).split())
+        if not others and "." in shape and shape.count(",") == tidy[1].count(","):
+            return _known_layout(f"{tidy[1]}{shape}\n") or _search(text)
+    return _search(text)
+
+
+@lru_cache(maxsize=16)
+def _known_layout(head: str) -> Layout | None:
+    layout = _search(head)
+    return layout if layout.header.row == 0 and layout.delimiter == "," else None
+
+
+def _search(text: str) -> Layout:
+    lines = list(islice(_opening_lines(text), 5_000))
     layout = _choose_layout([line for _, line in lines])
     return replace(layout, start=lines[layout.header.start][0])
 

@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from explorer.catalogs import limits
-from explorer.catalogs.columns.names import is_identifier, unique_names
-from explorer.catalogs.formats.cells import decimal_mark, is_text
+from explorer.catalogs.columns.names import is_identifier
+from explorer.catalogs.formats.cells import is_text
 from explorer.catalogs.formats.missing import BLANKS
 from explorer.catalogs.formats.table import Table
 from explorer.catalogs.formats.text import dialect
 from explorer.catalogs.formats.text.dialect import COMMENT, GLUE, Layout
-from explorer.catalogs.formats.text.header import column_names, is_word
+from explorer.catalogs.formats.text.header import is_word
 from explorer.catalogs.formats.text.ragged import mend
 from explorer.core.errors import InputError
 
@@ -40,25 +40,24 @@ def read_plain(text: str) -> Table:
         body = re.sub(rf"\n{COMMENT}[^\n]*", "", body)
         body = re.sub(r"(?m)[ \t]# [^\n\"]*$", "", body) if layout.is_spaced else body
     body = dialect.glue(body) if layout.glued else body
-    names = unique_names(name.replace(GLUE, " ") for name in column_names(header, layout.rows))
-    columns = _parse(body, layout, names) or _parse_ragged(body, layout, left_out)
+    columns = _parse(body, layout) or _parse_ragged(body, layout, left_out)
     if layout.glued:
         columns = [pc.replace_substring(cells, GLUE, " ") for cells in columns]
     if has_hashes:
         columns = _without_commented_rows(columns, left_out)
     return Table.of(
-        names,
+        layout.names,
         _without_other_lines(columns, body, layout),
-        decimal=decimal_mark([cell for cells in layout.sample[:20] for cell in cells[:100]]),
+        decimal=layout.decimal,
         headings=[row.cells for row in layout.rows[: header.row or 0] if not row.is_comment][-5:],
         left_out=+left_out,
         notes=(f"left out {n_footer:,} line(s) of text below the table",) * bool(n_footer),
     )
 
 
-def _parse(body: str, layout: Layout, names: list[str]) -> list[Any] | None:
+def _parse(body: str, layout: Layout) -> list[Any] | None:
     """The columns, at Arrow's speed; None if any row needs mending."""
-    has_quotes = '"' in body
+    names, has_quotes = layout.names, '"' in body
     if layout.is_spaced and not has_quotes:
         lines = pc.ascii_trim_whitespace(pc.split_pattern(pa.array([body]), "\n").values)
         rows = pc.ascii_split_whitespace(lines.filter(pc.not_equal(lines, "")))
@@ -74,9 +73,8 @@ def _parse(body: str, layout: Layout, names: list[str]) -> list[Any] | None:
         for name, *cells in zip(names, *layout.sample[:20], strict=False)
         if not is_identifier(name) and all(map(_DECIMALS.fullmatch, cells))
     }
-    is_continental = any("," in cell for cells in layout.sample[:20] for cell in cells)
     content = pa.py_buffer(body.encode())
-    for tried in [types | decimals, types] if decimals and not is_continental else [types]:
+    for tried in [types | decimals, types] if decimals and layout.decimal == "." else [types]:
         with suppress(pa.ArrowInvalid):
             return csv.read_csv(
                 content,

@@ -33,13 +33,18 @@ def read_again(page):
 
 
 def test_uploads_show_their_columns_and_dropped_rows_and_join_labels(page):
-    members = stars().assign(prob=[0.9, 0.9, 0.1] * 20)
+    members = stars().assign(prob=[0.9, 0.9, 0.1] * 20, ID=[f"<i>{n}</i>" for n in range(60)])
     send(page, CATALOGUES, {"ngc0104.csv": members, "<b>M13.csv": members})
     send(page, "Upload labels", {"harris.dat": HARRIS})
     expect(page.get_by_text("colour = B − V, magnitude = V, membership = prob")).to_be_visible()
     expect(page.get_by_text("Kept 80 of 120 rows; dropped 40 (below the")).to_be_visible()
     expect(page.get_by_role("row", name="<b>M13 40 20 -2.000 0.200 16.000")).to_be_visible()
     expect(page.get_by_text("no photometry matches Ko 2")).to_be_visible()
+
+    open_tab(page, "CMD")
+    first = members.iloc[0]
+    expect(harness.hover_star(page, first.B - first.V, first.V)).to_contain_text("<i>0</i>")
+    open_tab(page, "Data")
 
     page.get_by_label("Membership above").first.fill("0")
     read_again(page)

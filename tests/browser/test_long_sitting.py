@@ -19,6 +19,7 @@ from tests.browser.harness import (
     click_point,
     download,
     eventually,
+    hover_star,
     lasso,
     layer,
     limits,
@@ -162,6 +163,18 @@ def test_plots_answer_after_tabs_uploads_lessons_themes_and_resizes(
     use_tool(page, "Projector mode")
     open_tab(page, "CMD")
     use_every_gesture(page, ngc_288)
+
+    # Its stars have Gaia's IDs, which a browser's numbers would round.
+    rows = pd.read_csv(io.BytesIO(catalogue.removeprefix(b"#")), sep=r"\s+", index_col="source_id")
+    giant = rows.query("memberprob > 0.99 and bp_rp > 1.2")["g_mag"].idxmin()
+    expect(hover_star(page, *rows.loc[giant, ["bp_rp", "g_mag"]])).to_contain_text(str(giant))
+    lasso(page, "cmd", GIANTS)
+    regions = regions_once(page, 1)
+    shows_splits(page, splits(ngc_288, regions))
+    choose(page, "Save stars as", "Parquet")
+    saved = pd.read_parquet(io.BytesIO(download(page, lambda: click(page, "Save the CMD's stars"))))
+    assert len(saved) == len(explorer.apply_regions(ngc_288, regions)) > 50
+    assert_allclose(saved[list(rows)].astype(float), rows.loc[saved["source_id"]])
 
 
 def test_saved_stars_say_what_was_done_to_them_and_a_lasso_cuts_contaminants(

@@ -24,7 +24,7 @@ from explorer.cli import main
 
 collection.HELD_ROWS = 0
 as_cmd = store.as_cmd
-store.as_cmd = lambda entry, stars: print(f"<{entry.name}>", flush=True) or as_cmd(entry, stars)
+store.as_cmd = lambda entry, *rest: print(f"<{entry.name}>", flush=True) or as_cmd(entry, *rest)
 main([sys.argv[1], "--port", "0", "--no-browser"])
 """
 

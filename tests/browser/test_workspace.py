@@ -198,6 +198,8 @@ def test_a_visitor_to_a_shared_server_gets_the_hosts_numbers_and_not_its_powers(
                     click(student, "Open")
             shows_splits(student, splits(explorer.read_cmd(path, min_membership=0.5), depth=2))
             settle(student)
+            saved = download(student, lambda: click(student, "Save the CMD's stars"))
+            assert saved.startswith(b"source_id,row,color,mag,contaminant,cluster\n2342")
             open_tab(student, "Data")
             says(student, "of 12,191 rows")
             expect(student.get_by_role("button", name="Upload labels")).to_be_visible()

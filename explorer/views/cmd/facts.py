@@ -74,7 +74,7 @@ class CmdFacts(Part):
             "sampling error, from a bootstrap of the clean CMD.",
             f"{few:,} splits rest on fewer than {FEW_STARS} stars and are faded." * bool(few),
             "Saved stars have their IDs, but only the host can save this set's other columns."
-            * (not self._state.may_see_columns),
+            * self._panel.ids_only,
             self._panel.scene.contaminants_note * bool(frame.perturbation.contamination),
         )
         self._estimate(frame)
@@ -99,11 +99,10 @@ class CmdFacts(Part):
 
     def _save(self, cell: str = "") -> None:
         state, ending = self._state, self._state.stars_format
-        if frame := self._panel.frame:
+        frame, scene, ids_only = self._panel.frame, self._panel.scene, self._panel.ids_only
+        if frame and scene and frame.perturber is scene.perturber:  # and not the last set's
             which = f"cell {cell}" if cell else "regions" if frame.cmd.regions else "stars"
             stem = file_stem(f"{frame.cmd.title} {which} {'perturbed' * bool(frame.perturbation)}")
             save = partial(state.bridge.save, f"{stem}.{ending}")
             writing = Latest(state.visit, save, self._panel.card.message.error)
-            # A frame of the last set stays for a moment after another is opened.
-            ids_only = not state.may_see_columns or frame.cmd.rows is not state.cmd.rows
             writing.request(lambda: table_bytes(ending, *star_table(frame, cell, ids_only)))

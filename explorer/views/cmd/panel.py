@@ -41,6 +41,7 @@ class CmdPanel:
         self._pane = pn.pane.Bokeh(self.canvas.figure, sizing_mode="stretch_both", margin=0)
         self._track: tuple[Floats, Floats] | None = None
         self.scene: Scene | None = None
+        self.ids_only = True  # whether the scene's other columns are withheld from this visitor
         self._window = Window((0, 1), (0, 1))
         self._errors: dict[CMD, Floats] = {}
         self._frames = Latest(state.visit, self._show, self._fail, quick_pool())
@@ -56,6 +57,8 @@ class CmdPanel:
 
     def refresh(self) -> None:
         state, last = self._state, self.scene
+        if self._compared and not state.compare:  # A resize can arrive after it is put away.
+            return
         try:
             self.scene = scene = state.scene(self._compared)
         except InputError as error:
@@ -64,7 +67,7 @@ class CmdPanel:
             return
         self.canvas.set_theme(state.dark)
         if not last or scene.whole is not last.whole:
-            whole = full_window(scene.whole)
+            whole, self.ids_only = full_window(scene.whole), not state.may_see_columns
             self._window = replace(self._window, color=whole.color, mag=whole.mag)
             self.canvas.frame_axes(scene.whole.axes, self._window)
             self.card.retitle(scene.whole.title)

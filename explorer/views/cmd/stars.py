@@ -19,7 +19,7 @@ def star_table(frame: Frame, cell: str = "", ids_only: bool = False) -> tuple[pd
     members = places[places < stars.n_members]
     own = cmd.stars.iloc[members] if cmd.rows else pd.DataFrame(index=members)
     if ids_only and cmd.rows:
-        own = own.filter([cmd.rows.id_column])
+        own = own.filter(items=[cmd.rows.id_column])
     mags = {"color": pd.Series(cmd.color[members]), "mag": pd.Series(cmd.mag[members])}
     if frame.perturbation:
         mags |= {"perturbed_color": stars.color[places], "perturbed_mag": stars.mag[places]}
@@ -30,7 +30,7 @@ def star_table(frame: Frame, cell: str = "", ids_only: bool = False) -> tuple[pd
     # Nullable types first, or the blanks would turn long IDs into rounded floats.
     kinds = {"i": "Int64", "u": "UInt64", "b": "boolean"}
     table = own.astype({n: kinds[t.kind] for n, t in own.dtypes.items() if t.kind in kinds})
-    table = table.reset_index(drop=True).reindex(range(len(places)))
+    table = table.reset_index(drop=True).reindex(range(len(places))).copy()
     units = dict(cmd.rows.units) if cmd.rows else {}
     for name, values in added.items():
         free = name

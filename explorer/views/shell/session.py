@@ -24,9 +24,11 @@ def new_page(launch: Launch, workspaces: Workspaces, visitor: Visitor | None = N
     request = pn.state.curdoc.session_context.request
     visitor = visitor or request.visitor
     # On a slow link the page is built again for its websocket, which the gate has not prepared.
-    arrival = getattr(request, "arrival", None) or arrive(
-        workspaces, visitor.key, pn.state.location.search, visitor.is_host
-    )
+    # On a busy server, the workspace that it did prepare may have been let go since.
+    arrival = getattr(request, "arrival", None)
+    if not arrival or arrival.workspace.ended.is_set():
+        query = request.query if arrival else pn.state.location.search
+        arrival = arrive(workspaces, visitor.key, query, visitor.is_host)
     workarounds.prepare_document()
     pn.config.respect_explicit_sizing = True
     # Bokeh would reconnect to a page that has missed changes. `connection.js` loads a whole one.

@@ -12,7 +12,7 @@ import pandas as pd
 import panel as pn
 import panel_material_ui as pmui
 
-from explorer.storage.writing import Units, write_table
+from explorer.storage.writing import Units, rounded, write_table
 from explorer.views.state.jobs import Latest
 from explorer.views.state.page_state import State
 from explorer.views.state.settings import TABLE_FORMATS
@@ -116,7 +116,7 @@ class Card(Part):
             save(exporter.figure_bytes(self._figure(), ending, title))
 
         if item["label"] in _TABLES:
-            table = self._table()
+            table = rounded(self._table())
             table = table.assign(**{k: v for k, v in subject.items() if k not in table})
             Latest(state.visit, save, self.message.error).request(table_bytes, ending, table)
         else:  # Matplotlib is slow to import, and no other visitor should wait for that.

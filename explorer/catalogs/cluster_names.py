@@ -73,6 +73,26 @@ def _without_zeros(key: str) -> str:
     return re.sub(r"(?<![\d.])0+(?=\d)", "", key)
 
 
+def cluster_key(name: str) -> str:
+    """The same for every spelling of a name, and for the well-known other names of its cluster."""
+    bare = _without_zeros(spelling_key(name))
+    return _OTHER_NAMES.get(bare, bare)
+
+
+def is_designation(name: str) -> bool:
+    """Whether it is plainly a cluster's name, and nothing more."""
+    return bool(_NUMBERED.fullmatch(cluster_key(name)))
+
+
+def usual_spelling(name: str) -> str:
+    """A typed name as it is printed: NGC 104 for ngc0104, and Melotte 22 for melotte_22."""
+    name = " ".join(name.replace("_", " ").split())
+    if numbered := re.fullmatch(r"([A-Za-z]+)[ -]?0*(\d+)", name):
+        is_initials = numbered[1].lower() in ("ngc", "ic")
+        name = f"{numbered[1].upper() if is_initials else numbered[1]} {numbered[2]}"
+    return name[0].upper() + name[1:] if name.islower() and name.isascii() else name
+
+
 def name_order(name: str) -> tuple[str, str]:
     """A key that sorts names as a person would: NGC 288 before NGC 1261, whatever the case."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
@@ -116,8 +136,7 @@ def match_names(names: Iterable[str], known: Iterable[str]) -> dict[str, list[st
     uses = Counter(map(_without_zeros, set(map(spelling_key, names))))
     for name in dict.fromkeys(known):
         by_spelling[spelling_key(name)].append(name)
-        bare = _without_zeros(spelling_key(name))
-        whole[_OTHER_NAMES.get(bare, bare)].append(name)
+        whole[cluster_key(name)].append(name)
         for part in _designations(name):
             by_part[part].append(name)
     matches = {}

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from urllib.parse import unquote
 
 from explorer.catalogs import limits, sources
-from explorer.catalogs.archives import surveys
+from explorer.catalogs.archives.fetched import locate
 from explorer.catalogs.columns.names import is_cluster
 from explorer.catalogs.formats.parquet import footer_of, stamp_of
 from explorer.catalogs.options import ReadOptions
@@ -87,7 +87,7 @@ class Inventory:
         self.notes: list[str] = []
         self._options, self._paths, self._n_packed_rows = options, set[str](), 0
         for place, source in enumerate(self.sources):
-            if survey := surveys.locate(source):
+            if survey := locate(source):
                 source, self.labels = survey.path, self.labels or survey.labels
             if not isinstance(source, Pathless):
                 source = Path(source).expanduser()
@@ -106,7 +106,7 @@ class Inventory:
         first = sources.stem_of(self.sources[0])
         if len(self.sources) > 1:
             return f"{first} and {len(self.sources) - 1} more"
-        survey = surveys.locate(self.sources[0])
+        survey = locate(self.sources[0])
         return survey.title if survey else first
 
     @contextmanager

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from explorer.catalogs.archives import surveys
+from explorer.catalogs.archives.fetched import locate
 from explorer.catalogs.collection import Origin
 from explorer.catalogs.formats import parquet, tables_in
 from explorer.catalogs.sources import Pathless, Source, files_in, name_of, reading, short_name
@@ -44,7 +44,7 @@ def file_names(origin: Origin, most: int, wanted: str | None = None) -> dict[str
 
 def _files(origin: Origin) -> Iterator[Source]:
     for source in origin.sources:
-        survey, files = surveys.locate(source), None
+        survey, files = locate(source), None
         source = survey.path if survey else source
         with suppress(InputError), reading(source):
             files = files_in(source)

@@ -1,22 +1,31 @@
-"""`cmd-explorer fetch`: bring a public survey into the user's cache."""
+"""`cmd-explorer fetch`: bring a cluster's Gaia stars, or a public survey, into the user's cache."""
 
 from typing import Annotated
 
 import typer
 
-from explorer.core.errors import InputError
 
-
-def run(name: Annotated[str, typer.Argument(metavar="hugs|gaia|apogee")]) -> None:
-    """Download a survey and its labels. Its name then works wherever a PATH does."""
+def run(
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="NAME", help='A cluster, such as "NGC 2516", or a survey: hugs, gaia or apogee.'
+        ),
+    ],
+    radius: Annotated[
+        float | None,
+        typer.Option(
+            metavar="DEG", help="Of the cone around a cluster. By default, its tidal radius."
+        ),
+    ] = None,
+) -> None:
+    """Download Gaia's stars around a cluster, or a survey. Its name then works as a PATH."""
     from explorer.catalogs.archives.fetching import fetch
-    from explorer.catalogs.archives.surveys import SURVEYS
     from explorer.commands.progress import with_bar
 
-    if name not in SURVEYS:
-        raise InputError(f"There is no survey {name!r}; choose from {', '.join(SURVEYS)}.")
-    survey = SURVEYS[name]
-    with_bar(fetch(survey))
-    command = "cmd-explorer" if survey.is_photometry else "cmd-explorer stability -o results"
-    typer.echo(f"{survey.title} is ready. Use it with: {command} {name}", err=True)
-    typer.echo(survey.path)
+    data, notes = with_bar(fetch(name, radius))
+    command = "cmd-explorer" if data.is_photometry else "cmd-explorer stability -o results"
+    word = data.name if data.name.isalnum() else f'"{data.name}"'
+    for sentence in (*notes, f"{data.title} is ready. Use it with: {command} {word}"):
+        typer.echo(sentence, err=True)
+    typer.echo(data.path)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from explorer.catalogs.archives import surveys
+from explorer.catalogs.archives.fetched import locate
 from explorer.catalogs.columns.names import is_results_table
 from explorer.catalogs.formats import read_table
 from explorer.catalogs.sources import files_in, is_called_labels, name_of
@@ -40,7 +40,7 @@ def _identity(path: Path) -> tuple[int, ...] | None:
 
 def _files_of(source: Path) -> Iterator[tuple[Path, bool]]:
     """Each file on disk, and whether it was named and not merely found in a folder."""
-    survey = surveys.locate(source)
+    survey = locate(source)
     path = survey.folder if survey else real_path(source)
     if not path.is_dir():
         yield path, True

@@ -40,9 +40,9 @@ def let_go(page: Any) -> None:
         page.busy = False
 
 
-def report_at_once(slider: Any) -> None:
+def report_at_once(widget: Any) -> None:
     """Panel would hold each change back for 50 ms, and tell every page that it is busy."""
-    slider._debounce, slider._busy__ignore = 0, ["value", "value_throttled"]
+    widget._debounce, widget._busy__ignore = 0, ["value", "value_throttled"]
 
 
 def take_uploads(file_input: Any, handle: Callable[[Any], object]) -> Callable[[Any], object]:

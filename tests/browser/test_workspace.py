@@ -33,6 +33,7 @@ from tests.browser.harness import (
 )
 from tests.browser.relay import Relay
 from tests.catalogs.files import HARRIS, archive, gaia_zip
+from tests.catalogs.sky_services import sky_services
 from tests.planted import planted
 
 CATALOGUES = "Drop catalogues here"
@@ -180,10 +181,10 @@ def test_a_visitor_to_a_shared_server_gets_the_hosts_numbers_and_not_its_powers(
     visit, real_data, tmp_path
 ):
     path = real_data / "globular" / "NGC_288.txt"
-    with archive({"mwgc.dat": HARRIS, "clusters.zip": gaia_zip()}) as mirror:
+    with archive({"mwgc.dat": HARRIS, "clusters.zip": gaia_zip()}) as mirror, sky_services() as sky:
         mirror.faults["clusters.zip"] = [404]
         env = {"CMD_EXPLORER_MIRROR": mirror.url, "CMD_EXPLORER_CACHE": str(tmp_path)}
-        env |= {"no_proxy": "127.0.0.1", "CMD_EXPLORER_PASSWORD": "messier 4"}
+        env |= sky.env | {"CMD_EXPLORER_PASSWORD": "messier 4"}
         with Server(path, "--share", env=env) as server:
             host = visit(server, f"{server.link.partition('?')[2]}&tab=Data&depth=2")
             assert "token" not in host.url
@@ -203,7 +204,7 @@ def test_a_visitor_to_a_shared_server_gets_the_hosts_numbers_and_not_its_powers(
             open_tab(student, "Data")
             says(student, "of 12,191 rows")
             expect(student.get_by_role("button", name="Upload labels")).to_be_visible()
-            for power in ("Fetch", "Read with these choices"):
+            for power in ("Fetch", "Get its stars", "Read with these choices"):
                 expect(student.get_by_role("button", name=power)).to_have_count(0)
             use_tool(student, "Show the code")
             expect(student.locator("pre")).to_contain_text("['NGC_288.txt']")
@@ -219,6 +220,19 @@ def test_a_visitor_to_a_shared_server_gets_the_hosts_numbers_and_not_its_powers(
             expect(host.get_by_role("row", name="NGC_6205_M_13 40 20 -2.000")).to_be_visible()
             reload(host)
             expect(host.get_by_role("combobox", name="Data set")).to_contain_text("Gaia EDR3")
+
+            assert sky.steps == []
+            sky.phases = ["QUEUED"]
+            host.get_by_role("textbox", name="Cluster name").fill("ngc2516")
+            host.keyboard.press("Enter")
+            says(host, "in the queue")
+            reload(host)
+            says(host, "in the queue")
+            sky.phases = ["COMPLETED"]
+            says(host, "Opened “NGC 2516”")
+            says(host, "80 stars of gaiadr3.gaia_source within 0.8°")
+            use_tool(host, "Show the code")
+            expect(host.locator("pre")).to_contain_text("open_collection(['NGC 2516'])")
             host.close()
 
 

@@ -3,6 +3,7 @@
 import io
 import threading
 import zipfile
+import zlib
 from collections import Counter
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -81,7 +82,8 @@ def gaia_zip():
 def archive(files):
     """Serve `files` on loopback, with `url`, `requests` by name, and `faults` to inject by name.
 
-    Each name's faults are used up in order: truncate, unsized, html, or an HTTP status.
+    Each name's faults are used up in order: truncate, unsized, html, no ranges, an HTTP status, or
+    a status with its Retry-After. `heard` has each request's headers.
     """
 
     class Handler(BaseHTTPRequestHandler):
@@ -92,7 +94,18 @@ def archive(files):
             content = upload(files.get(name, "")).content
             if fault == "html":
                 content = b"<!DOCTYPE html><html><body>Down for maintenance</body></html>"
-            self.send_response(fault if isinstance(fault, int) else 200 if name in files else 404)
+            server.heard.append(self.headers)
+            status, wait = fault if isinstance(fault, tuple) else (fault, None)
+            status = status if isinstance(status, int) else 200 if name in files else 404
+            is_part = status == 200 and self.headers["Range"] and fault != "no ranges"
+            self.send_response(206 if is_part else status)
+            self.send_header("ETag", f'"{zlib.crc32(content)}"')
+            if wait:
+                self.send_header("Retry-After", wait)
+            if is_part:
+                start, size = int(self.headers["Range"][len("bytes=") : -1]), len(content)
+                self.send_header("Content-Range", f"bytes {start}-{size - 1}/{size}")
+                content = content[start:]
             if fault != "unsized":
                 self.send_header("Content-Length", str(len(content)))
             self.end_headers()
@@ -104,7 +117,8 @@ def archive(files):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
-        server.requests, server.faults = Counter(), {}
+        server.requests, server.faults, server.heard = Counter(), {}, []
+        server.files = files
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()

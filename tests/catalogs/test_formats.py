@@ -207,4 +207,4 @@ def test_reading_text_loads_no_library_for_other_formats(tmp_path):
     stars().to_csv(tmp_path / "a.csv")
     code = "import sys, explorer; explorer.read_collection(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.csv"], text=True)
-    assert not {"astropy", "openpyxl", "pooch", "panel"} & set(loaded.split())
+    assert not {"astropy", "openpyxl", "pyvo", "panel"} & set(loaded.split())

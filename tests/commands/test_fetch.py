@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 from astropy.table import Table
 
-from explorer.catalogs.archives.fetching import RETRIES, fetch
+from explorer.catalogs.archives import download, web
+from explorer.catalogs.archives.survey_files import fetch_survey
 from explorer.catalogs.archives.surveys import SURVEYS, is_fetched
+from explorer.catalogs.archives.web import RETRIES
 from explorer.catalogs.collection import read_collection
 from explorer.catalogs.formats import read_table
 from explorer.cli import main
@@ -14,9 +16,9 @@ from explorer.core.errors import InputError
 from tests.catalogs.files import HARRIS, archive, gaia_zip, hugs_text
 
 CATALOGUE = hugs_text(40)
-_, FIRST, SECOND = SURVEYS["hugs"].downloads[:3]
+FIRST, SECOND = SURVEYS["hugs"].downloads[:2]
 FIRST = replace(FIRST, sha256=hashlib.sha256(CATALOGUE.encode()).hexdigest())
-HUGS = replace(SURVEYS["hugs"], downloads=(SURVEYS["hugs"].downloads[0], FIRST, SECOND))
+HUGS = replace(SURVEYS["hugs"], downloads=(FIRST, SECOND))
 HASHED, UNHASHED = (file.url.rpartition("/")[2] for file in (FIRST, SECOND))
 
 
@@ -30,12 +32,14 @@ def server(tmp_path, monkeypatch):
         monkeypatch.setenv("CMD_EXPLORER_MIRROR", server.url)
         monkeypatch.setenv("CMD_EXPLORER_CACHE", str(tmp_path))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr("pooch.core.time", type("NoWait", (), {"sleep": staticmethod(abs)}))
+        server.naps = []
+        monkeypatch.setattr(web, "sleep", server.naps.append)
+        monkeypatch.setattr(download, "CHUNK_BYTES", 1_000)
         yield server
 
 
 def cached(survey):
-    return sorted(path.name for path in survey.folder.rglob("*") if path.is_file())
+    return sorted(path.name for path in survey.folder.rglob("[!.]*.txt"))
 
 
 def run(*words):
@@ -60,14 +64,63 @@ def test_apogee_is_a_table_of_abundances(server):
     assert read_table("apogee").frame["FE_H"].tolist() == [-1, -2]
 
 
-def test_an_unknown_survey_lists_the_known_ones(capsys):
-    assert run("fetch", "sdss") == 1
-    assert "hugs, gaia, apogee" in capsys.readouterr().err
+def test_the_stars_come_without_their_labels_and_the_labels_later(server, capsys):
+    server.faults["mwgc.dat"] = [500, 500]
+    assert run("fetch", "gaia") == 0
+    assert "not their labels (the server answered 500)" in capsys.readouterr().err
+    assert read_collection("gaia").labels.shape == (2, 0)
+    assert run("fetch", "gaia") == 0
+    assert read_collection("gaia").labels["feh"].tolist() == [-1, -2]
+    assert server.requests["clusters.zip"] == 1
+
+
+def test_we_say_who_we_are_and_wait_as_long_as_asked(server):
+    server.faults[HASHED] = [(429, "45"), (503, "soon")]
+    list(fetch_survey(HUGS))
+    assert sum(server.naps) == 45 + 2
+    assert {heard["User-Agent"].partition("/")[0] for heard in server.heard} == {"cmd-explorer"}
+
+
+@pytest.mark.parametrize("wait", ["3600", "Fri, 31 Dec 2999 23:59:59 GMT"])
+def test_a_server_that_asks_for_a_long_wait_is_left_alone(server, wait):
+    server.faults[HASHED] = [(429, wait)]
+    with pytest.raises(InputError, match="asks for a wait of"):
+        list(fetch_survey(HUGS))
+    assert server.requests == {HASHED: 1}
+
+
+@pytest.mark.parametrize(
+    ("faults", "now", "requests"),
+    [
+        ([], CATALOGUE, 2),
+        (["no ranges"], CATALOGUE, 2),
+        ([], CATALOGUE.replace("simulated", "SIMULATED"), 3),
+    ],
+    ids=["as it was", "no ranges", "changed"],
+)
+def test_a_cancelled_download_is_resumed_if_the_file_is_the_same(server, faults, now, requests):
+    steps = fetch_survey(HUGS)
+    next(progress for progress in steps if progress.share > 0.5)
+    steps.close()
+    assert not is_fetched(HUGS)
+    server.files[UNHASHED], server.faults[UNHASHED] = now, list(faults)
+    list(fetch_survey(HUGS))
+    assert int(server.heard[2]["Range"][len("bytes=") : -1]) > 0.49 * len(CATALOGUE)
+    assert server.requests == {HASHED: 1, UNHASHED: requests, "mwgc.dat": 1}
+    assert (HUGS.folder / SECOND.name).read_text() == now
+    assert not list(HUGS.folder.rglob(".*"))
+
+
+def test_a_broken_download_goes_on_from_the_break(server):
+    server.faults[HASHED] = ["truncate"]
+    list(fetch_survey(HUGS))
+    assert int(server.heard[1]["Range"][len("bytes=") : -1]) > 0.4 * len(CATALOGUE)
+    assert server.requests[HASHED] == 2
 
 
 def test_passing_faults_are_retried(server):
     server.faults[UNHASHED] = ["truncate", "html", 503]
-    shares = [progress.share for progress in fetch(HUGS)]
+    shares = [progress.share for progress in fetch_survey(HUGS)]
     assert 0 <= min(shares) <= max(shares) <= 1
     assert (HUGS.folder / SECOND.name).read_text() == CATALOGUE
 
@@ -84,10 +137,10 @@ def test_passing_faults_are_retried(server):
 def test_a_lasting_fault_keeps_finished_files_and_no_partial_one(server, fault, cause, attempts):
     server.faults[UNHASHED] = [fault] * attempts
     with pytest.raises(InputError, match=cause):
-        list(fetch(HUGS))
-    assert cached(HUGS) == ["NGC 104.txt", "mwgc.dat"]
+        list(fetch_survey(HUGS))
+    assert cached(HUGS) == ["NGC 104.txt"]
     assert not is_fetched(HUGS)
-    list(fetch(HUGS))
+    list(fetch_survey(HUGS))
     assert is_fetched(HUGS)
     assert server.requests == {"mwgc.dat": 1, HASHED: 1, UNHASHED: attempts + 1}
 
@@ -95,15 +148,5 @@ def test_a_lasting_fault_keeps_finished_files_and_no_partial_one(server, fault, 
 def test_a_wrong_hash_is_refused_and_later_files_still_come():
     survey = replace(HUGS, downloads=(replace(FIRST, sha256="0" * 64), SECOND))
     with pytest.raises(InputError, match="hash"):
-        list(fetch(survey))
+        list(fetch_survey(survey))
     assert cached(survey) == ["NGC 288.txt"]
-
-
-def test_an_interrupted_fetch_goes_on_where_it_stopped(server):
-    steps = fetch(HUGS)
-    next(progress for progress in steps if "(2 of 3)" in progress.stage)
-    steps.close()
-    assert not is_fetched(HUGS)
-    list(fetch(HUGS))
-    assert server.requests["mwgc.dat"] == 1
-    assert len(read_collection(HUGS.path).cmds) == 2

@@ -17,7 +17,7 @@ def files(tmp_path, monkeypatch):
     monkeypatch.setenv("CMD_EXPLORER_CACHE", "cache")
     gaia = SURVEYS["gaia"]
     catalogues = "stars.txt", "apart.csv", "set/a.csv", "set/deep/b.csv", gaia.path / "a.txt"
-    for path in map(Path, [*catalogues, *(gaia.folder / file.name for file in gaia.downloads)]):
+    for path in map(Path, [*catalogues, gaia.folder / "clusters.zip", gaia.folder / "mwgc.dat"]):
         path.parent.mkdir(parents=True, exist_ok=True)
         stars().rename(columns={"B": "bp_rp", "V": "Gmag"}).eval("bp_rp = bp_rp - Gmag").to_csv(
             path

@@ -4,9 +4,6 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from explorer.catalogs.sources import Source
-from explorer.core.errors import InputError
-
 # The NGC numbers of the 56 clusters in the quadtree paper.
 _HUGS_CLUSTERS = """
     104 288 362 1261 1851 2298 2808 3201 4590 4833 5024 5053 5272 5286 5466 5897 5904 5927 5986
@@ -35,7 +32,7 @@ class Survey:
     title: str
     downloads: tuple[Download, ...]
     data: str
-    labels_file: str | None = None
+    labels_file: Download | None = None
     is_photometry: bool = True
 
     @property
@@ -48,7 +45,9 @@ class Survey:
 
     @property
     def labels(self) -> Path | None:
-        return self.folder / self.labels_file if self.labels_file else None
+        """None until they have been fetched."""
+        path = self.folder / self.labels_file.name if self.labels_file else None
+        return path if path and path.is_file() else None
 
     def missing(self) -> list[Download]:
         return [file for file in self.downloads if not (self.folder / file.name).is_file()]
@@ -61,25 +60,19 @@ SURVEYS = {
         Survey(
             "hugs",
             "HUGS: 56 globular clusters with HST",
-            (
-                _HARRIS,
-                *(
-                    Download(_HUGS_URL.format(n), f"catalogues/NGC {n}.txt", _HUGS_HASHES.get(n))
-                    for n in map(int, _HUGS_CLUSTERS.split())
-                ),
+            tuple(
+                Download(_HUGS_URL.format(n), f"catalogues/NGC {n}.txt", _HUGS_HASHES.get(n))
+                for n in map(int, _HUGS_CLUSTERS.split())
             ),
             "catalogues",
-            _HARRIS.name,
+            _HARRIS,
         ),
         Survey(
             "gaia",
             "Gaia EDR3 globular clusters (Vasiliev & Baumgardt)",
-            (
-                _HARRIS,
-                Download("https://zenodo.org/records/4891252/files/clusters.zip", "clusters.zip"),
-            ),
+            (Download("https://zenodo.org/records/4891252/files/clusters.zip", "clusters.zip"),),
             "catalogues",
-            _HARRIS.name,
+            _HARRIS,
         ),
         Survey(
             "apogee",
@@ -106,13 +99,3 @@ def cache_folder() -> Path:
 
 def is_fetched(survey: Survey) -> bool:
     return survey.path.exists() and not survey.missing()
-
-
-def locate(source: Source) -> Survey | None:
-    """The fetched survey that a path names, unless there is a real file of that name."""
-    if not isinstance(source, str | os.PathLike) or Path(source).exists():
-        return None
-    survey = SURVEYS.get(os.fspath(source))
-    if survey and not is_fetched(survey):
-        raise InputError(f"The {survey.name} set is not here yet; run: cmd-explorer fetch {source}")
-    return survey

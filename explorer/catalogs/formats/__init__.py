@@ -7,7 +7,7 @@ from itertools import islice
 from typing import IO
 
 from explorer.catalogs import limits
-from explorer.catalogs.archives import surveys
+from explorer.catalogs.archives.fetched import locate
 from explorer.catalogs.formats import fits, in_memory, parquet, text, workbook
 from explorer.catalogs.formats.table import Table
 from explorer.catalogs.sources import Held, Readable, Source, as_source, opened, reading
@@ -26,7 +26,7 @@ _NOT_TABLES = {
 def read_table(given: Readable, table: int | None = None) -> Table:
     """The longest table or sheet of a source, with notes on every one of its columns."""
     source = as_source(given)
-    if survey := surveys.locate(source):
+    if survey := locate(source):
         source = survey.path
     with reading(source):
         longest = max(tables_in(source, table), key=len)

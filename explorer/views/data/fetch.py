@@ -1,64 +1,119 @@
-"""The controls that download a survey. They are shown on the host's own machine only."""
+"""The controls that fetch a cluster or a survey. Only the host is shown them."""
 
-from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
 
 import panel_material_ui as pmui
 
-from explorer.catalogs.archives.surveys import SURVEYS, Survey
-from explorer.runtime.progress import Progress
-from explorer.views.state.jobs import Job, Visit
+from explorer.catalogs.archives.surveys import SURVEYS
+from explorer.catalogs.formats.cells import to_number
+from explorer.runtime.progress import Progress, Steps
+from explorer.storage.served import Served
+from explorer.views.data.intake import open_fetched
+from explorer.views.state.jobs import Job
+from explorer.views.state.page_state import State
+from explorer.views.state.snapshot import SET
+from explorer.views.state.workspace import Status, Workspace
 from explorer.views.widgets.controls import button, progress_bar
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text, heading
+from explorer.views.workarounds import report_at_once
+
+if TYPE_CHECKING:
+    from explorer.catalogs.archives.fetching import Fetched
+
+_BOX = {"sizing_mode": "stretch_width", "size": "small", "margin": (6, 14)}
 
 
 class FetchControls:
-    def __init__(self, visit: Visit, fetched: Callable[[Survey], object]) -> None:
-        self._visit, self._fetched = visit, fetched
-        self._job: Job | None = None
+    """The fetch itself belongs to the workspace, so it goes on while the page is away."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._name = pmui.TextInput(label="Cluster name", placeholder="NGC 2516", **_BOX)
+        self._radius = pmui.TextInput(label="Radius in degrees", placeholder="Automatic", **_BOX)
+        for box in (self._name, self._radius):
+            report_at_once(box)  # or Enter could overtake the last letters
+            box.param.watch(lambda _: self._fetch_cone(), "enter_pressed")
         self._survey = pmui.Select(
             label="Survey",
             options={survey.title: name for name, survey in SURVEYS.items()},
             value="gaia",
             description="Public data, kept in your cache. HUGS takes several gigabytes.",
-            sizing_mode="stretch_width",
-            size="small",
-            margin=(6, 14),
+            **_BOX,
         )
-        self._start = button("Fetch", self._fetch, "Download the survey and its labels.")
-        self._cancel = button("Cancel", self._stop, "Finished files are kept.", visible=False)
-        self._bar = progress_bar()
-        self._message = Text().say()
+        self._starts = (
+            button("Get its stars", self._fetch_cone, "Ask the Gaia archive for a cone around it."),
+            button("Fetch", lambda: self._fetch(self._survey.value), "Download the survey."),
+        )
+        self._cancel = button("Cancel", self._stop, "A survey can be resumed.", visible=False)
+        self._bar, self._message = progress_bar(), Text()
         self.view = column(
-            heading("Real surveys"),
-            *(self._survey, self._start, self._bar, self._message, self._cancel),
+            heading("Real data"),
+            *(self._name, self._radius, self._starts[0], self._survey, self._starts[1]),
+            *(self._bar, self._message, self._cancel),
         )
+        state.follow("Data", ["fetching"], self._show)
 
-    def _fetch(self) -> None:
-        from explorer.catalogs.archives.fetching import fetch  # Pooch loads only if it is needed
+    def _fetch_cone(self) -> None:
+        typed = self._radius.value_input.strip()
+        radius = to_number(typed) if typed else None
+        if typed and radius is None:
+            self._message.error("Give the radius as a number of degrees, or leave it blank.")
+        else:
+            self._fetch(self._name.value_input, radius)
 
-        if self._job and self._job.running:
+    def _fetch(self, name: str, radius: float | None = None) -> None:
+        workspace = self._state.workspace
+        if workspace.fetching.doing:
             return
-        survey = SURVEYS[self._survey.value]
-        self._show_running(True)
-        self._message.say("Connecting…")
-        self._job = Job(
-            self._visit, fetch(survey), self._advance, self._end, lambda _: self._fetched(survey)
+        self._state.save_view(claim=True)
+        _report(workspace, Status(doing="Connecting…"))
+        workspace.fetch = Job(
+            workspace,
+            _steps(name, radius),
+            partial(_advance, workspace),
+            partial(_ended, workspace),
+            partial(_open, workspace, self._state.launch.served),
         )
-
-    def _advance(self, progress: Progress) -> None:
-        self._bar.value = round(100 * progress.share)
-        self._message.say(progress.stage)
 
     def _stop(self) -> None:
-        if self._job and self._job.running:
-            self._job.cancel()
-            self._message.say("Stopped. Finished files are kept.")
+        workspace = self._state.workspace
+        if workspace.fetch and workspace.fetch.running:
+            workspace.fetch.cancel()
+            _report(workspace, Status(("Stopped.",)))
 
-    def _end(self, failure: str | None) -> None:
-        self._show_running(False)
-        self._message.say(failure or "", kind="error")
+    def _show(self) -> None:
+        status = self._state.fetching
+        running = bool(status.doing)
+        self._bar.param.update(value=round(100 * status.share), visible=running)
+        self._message.say(status.doing, *status.sentences, kind="help" if running else status.kind)
+        self._cancel.visible = running
+        for start in self._starts:
+            start.disabled = running
 
-    def _show_running(self, running: bool) -> None:
-        self._bar.param.update(value=0, visible=running)
-        self._cancel.visible, self._start.visible = running, not running
+
+def _steps(name: str, radius: float | None) -> Steps["Fetched"]:
+    from explorer.catalogs.archives.fetching import fetch  # slow, so on the job's thread
+
+    return (yield from fetch(name, radius))
+
+
+def _advance(workspace: Workspace, step: Progress) -> None:
+    _report(workspace, Status(doing=step.stage, share=step.share))
+
+
+def _open(workspace: Workspace, served: Served, fetched: "Fetched") -> None:
+    _report(workspace, Status(tuple(fetched.notes)))
+    task = partial(open_fetched, fetched.data, served)
+    workspace.read(f"Reading {fetched.data.title}…", task, workspace.work.view.get(SET, ""))
+
+
+def _ended(workspace: Workspace, failure: str | None) -> None:
+    if failure:
+        _report(workspace, Status((failure,), "error"))
+
+
+def _report(workspace: Workspace, status: Status) -> None:
+    workspace.fetching = status
+    workspace.announce()

@@ -4,19 +4,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from explorer.catalogs.archives.surveys import SURVEYS
+from explorer.catalogs.archives.fetched import Cone
+from explorer.catalogs.archives.surveys import SURVEYS, Survey
 from explorer.catalogs.collection import Origin, with_labels
 from explorer.catalogs.columns.recognition import UnclearError
 from explorer.catalogs.contaminants import read_field
 from explorer.catalogs.formats import read_table
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.preview import preview
-from explorer.catalogs.sources import UnreadableError, Upload
+from explorer.catalogs.sources import UnreadableError, Upload, reading
 from explorer.core.data.collection import Collection
 from explorer.core.errors import InputError
 from explorer.storage.packing import beside, read_abundances
 from explorer.storage.project import Question, is_project, read_project
-from explorer.storage.served import origin_of, reread, titled
+from explorer.storage.served import Served, ServedSet, origin_of, reread, titled
 from explorer.storage.stability_folder import is_results, read_results
 from explorer.storage.studies import SAMPLE_TABLE, TABLE, Study
 from explorer.storage.work import Work, free_title
@@ -76,9 +77,11 @@ class Intake:
         """Of the files that are waiting."""
         self._read("Reading…", partial(_leave_out, file))
 
-    def survey(self, title: str) -> None:
-        base = self._served.sets()[title]
-        self._read(f"Reading {title}…", lambda *_: _opened(base.read(ReadOptions())))
+    def offered(self, title: str) -> None:
+        """One of the server's sets, or else a fetched cone."""
+        base = self._served.sets().get(title)
+        task = partial(_served, base) if base else partial(_cone, Cone(title))
+        self._read(f"Reading {title}…", task)
 
     def labels(self, file: Upload) -> None:
         self._read(f"Reading {file.name}…", partial(_labels, file))
@@ -113,6 +116,29 @@ class Intake:
             )
 
         self._read(f"Opening {file.name}…", task)
+
+
+def open_fetched(data: Survey | Cone, served: Served, work: Work, title: str) -> Outcome:
+    if isinstance(data, Cone):
+        return _cone(data, work, title)
+    if not data.is_photometry:
+        return _abundances(None, data.title, work, title)
+    return _served(served.sets()[data.title], work, title)
+
+
+def _served(base: ServedSet, work: Work, _: str) -> Outcome:
+    return _opened(work.sets[base.title] if base.title in work.sets else base.read(ReadOptions()))
+
+
+def _cone(cone: Cone, work: Work, title: str) -> Outcome:
+    """Held as an upload is, so that a project has the stars and a later fetch leaves them alone.
+
+    The file is called by the cluster's name, which is then its path in "Show the code".
+    """
+    with reading(cone.name):
+        files = (Upload(cone.name, cone.path.read_bytes()),)
+    same = [each for each in work.sets.values() if origin_of(each).sources == files]
+    return _opened(same[0]) if same else _drop(Question(files), work, title)
 
 
 def _set_aside(work: Work, _: str) -> Outcome:

@@ -6,7 +6,8 @@ from typing import Any
 import param
 
 from explorer.catalogs import limits
-from explorer.catalogs.archives.surveys import SURVEYS, Survey, is_fetched
+from explorer.catalogs.archives.fetched import cones
+from explorer.catalogs.archives.surveys import SURVEYS, is_fetched
 from explorer.catalogs.sources import Upload
 from explorer.storage.studies import TABLE
 from explorer.storage.work import Work
@@ -70,7 +71,7 @@ class DataView(Part, param.Parameterized):
             self._tables.widget,
             self._close_table,
             self._uploader("Upload abundances", self._intake.abundances),
-            *([FetchControls(state.visit, self._fetched).view] if state.is_host else []),
+            *([FetchControls(state).view] if state.is_host else []),
         )
         self.view = column(
             drop_zone.widget,
@@ -95,7 +96,8 @@ class DataView(Part, param.Parameterized):
     def _show_set(self) -> None:
         state, served = self._state, self._state.launch.served
         self.chosen_set = state.collection.title
-        self._sets.offer({title: title for title in (*state.library, *served.sets())})
+        titles = *state.library, *served.sets(), *(cone.title for cone in cones())
+        self._sets.offer({title: title for title in titles})
         self._close_set.visible = all(self.chosen_set != own.title for own in served.collections)
         self._report.show(state.collection)
         self._report.view.visible = not state.question
@@ -108,7 +110,7 @@ class DataView(Part, param.Parameterized):
 
     def _choose_set(self, title: str) -> None:
         if title not in self._state.library:
-            self._intake.survey(title)
+            self._intake.offered(title)
         elif title != self._state.collection.title:
             self._state.restore({SET: title})
             self._intake.set_aside()
@@ -123,6 +125,3 @@ class DataView(Part, param.Parameterized):
         status = Status((f"Removed “{title}”.",))
         self._state.workspace.withdraw_undo()  # It could bring it back.
         self._state.read("", lambda *_: Outcome(status, lambda work: without(work, title)))
-
-    def _fetched(self, survey: Survey) -> None:
-        (self._choose_set if survey.is_photometry else self._choose_table)(survey.title)

@@ -54,6 +54,7 @@ class State(Settings):
     undo = param.Parameter()
     reading = param.Parameter()
     study = param.Parameter()
+    fetching = param.Parameter()
     unsaved = param.String()
     notices = param.List(doc="Sentences shown above every tab until they are dismissed.")
 
@@ -241,5 +242,6 @@ class State(Settings):
 
 def _mirrored(workspace: Workspace) -> dict[str, Any]:
     mirrored = {name: getattr(workspace.work, name) for name in _OF_WORK}
-    mirrored |= {name: getattr(workspace, name) for name in ("undo", "reading", "study", "unsaved")}
+    for name in ("undo", "reading", "study", "fetching", "unsaved"):
+        mirrored[name] = getattr(workspace, name)
     return mirrored | {"library": workspace.work.sets}

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from explorer.core.errors import InputError
 from explorer.storage.project import Values
 from explorer.storage.work import Work
-from explorer.views.state.jobs import Latest
+from explorer.views.state.jobs import Job, Latest
 from explorer.views.state.resolution import view_defaults
 from explorer.views.state.snapshot import SET
 
@@ -72,7 +72,8 @@ class Workspace:
         self.undo: Undo | None = None
         self.problems: list[str] = []  # from opening it, for the first page
         self.unsaved = ""  # why the last save failed
-        self.reading, self.study = Status(), Status()
+        self.reading, self.study, self.fetching = Status(), Status(), Status()
+        self.fetch: Job | None = None
         self.runner: Any = None  # the Stability tab's, which can `stop` a study
         self._pages: list[State] = []
         self._tasks: deque[tuple[str, Task]] = deque()
@@ -88,7 +89,7 @@ class Workspace:
 
     @property
     def is_busy(self) -> bool:
-        return bool(self.study.doing or self._tasks or self._saver.busy)
+        return bool(self.study.doing or self.fetching.doing or self._tasks or self._saver.busy)
 
     def post(self, callback: Callable[..., object], *arguments: object) -> None:
         # In a new context, which holds no page's document.

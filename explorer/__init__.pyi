@@ -6,6 +6,7 @@ from .catalogs.contaminants import contaminants as contaminants
 from .catalogs.options import ReadOptions as ReadOptions
 from .catalogs.read import read_cmd as read_cmd
 from .catalogs.samples import sample_collection as sample_collection
+from .catalogs.samples import sample_cone as sample_cone
 from .cli import main as main
 from .core.data.bands import Axes as Axes
 from .core.data.cmd import CMD as CMD
@@ -25,6 +26,8 @@ from .core.stability.consensus import consensus_labels as consensus_labels
 from .estimates import estimate as estimate
 from .estimates import validate_best as validate_best
 from .estimator import ClusterRegressor as ClusterRegressor
+from .members import Members as Members
+from .members import find_members as find_members
 from .plots.cmd import plot_cmd as plot_cmd
 from .study import stability_study as stability_study
 

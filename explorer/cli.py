@@ -11,7 +11,7 @@ import typer
 
 from explorer.core.errors import InputError
 
-COMMANDS = ("serve", "features", "regress", "predict", "stability", "fetch")
+COMMANDS = ("serve", "members", "features", "regress", "predict", "stability", "fetch")
 
 app = typer.Typer(
     help="Summarise star clusters' colour-magnitude diagrams by recursive median splits. "

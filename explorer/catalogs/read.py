@@ -159,7 +159,7 @@ def cmds_in(block: Block, options: ReadOptions, most_clusters: int = 1) -> list[
     stops = stars.starts + stars.fates[:, : NONMEMBER + 1].sum(axis=1)
     for entry, start, stop in zip(entries, stars.starts.tolist(), stops.tolist(), strict=False):
         load = partial(table.rows, stars.rows[start : start + entry.n_stars])
-        rows = Rows(load, ids, table.units, len(table.names))
+        rows = Rows(load, ids, table.units, table.names)
         cmds.append(as_cmd(entry, stars.values[:, start:stop], rows))
     return cmds
 

@@ -1,6 +1,7 @@
 """The bundled samples, all simulated. Each is read once and shared, so none can be altered."""
 
 from functools import cache, lru_cache
+from pathlib import Path
 from types import MappingProxyType
 
 import numpy as np
@@ -24,6 +25,7 @@ FIELD_DESCRIPTION = (
     "Simulated Milky Way field stars (TRILEGAL) toward l = 79°, b = +16°, "
     "which is not the direction of this cluster."
 )
+CONES = ("young", "middle-aged", "old", "blank")
 GRID_VERSION = 1
 SAMPLE_BANDS = ("F606W", "F814W", "F606W")
 
@@ -43,6 +45,28 @@ def sample_collection() -> Collection:
     """
     cmds, labels = _twins()
     return Collection("56 simulated globular clusters", MappingProxyType(cmds), labels.copy())
+
+
+def sample_cone(name: str) -> Path:
+    """A simulated raw Gaia cone, as a file that any reader takes.
+
+    Parameters
+    ----------
+    name : {"young", "middle-aged", "old", "blank"}
+        The age of its open cluster; the last has none.
+
+    Returns
+    -------
+    Path
+
+    Examples
+    --------
+    >>> explorer.read_cmd(explorer.sample_cone("young")).simulated
+    True
+    """
+    if name not in CONES:
+        raise InputError(f"The simulated cones are {', '.join(CONES)}; there is no {name!r}.")
+    return SAMPLE_DATA / "cones" / f"{name}.parquet"
 
 
 def sample_field(axes: Axes) -> Floats | None:

@@ -38,10 +38,12 @@ def say(*sentences: str) -> None:
         typer.echo(sentence, err=True)
 
 
-def emit(table: pd.DataFrame, output: Path | None = None, units: Units | None = None) -> None:
+def emit(
+    table: pd.DataFrame, output: Path | None = None, units: Units | None = None, exact: bool = False
+) -> None:
     from explorer.storage.writing import csv_text, rounded, write_table
 
-    table = rounded(table)
+    table = table if exact else rounded(table)
     if output:
         write_table(table, output, units)
         return

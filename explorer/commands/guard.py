@@ -9,7 +9,7 @@ from explorer.catalogs.columns.names import is_results_table
 from explorer.catalogs.formats import read_table
 from explorer.catalogs.sources import files_in, is_called_labels, name_of
 from explorer.core.errors import InputError
-from explorer.runtime.files import real_path
+from explorer.runtime.files import check_writable, real_path
 from explorer.storage.writing import check_table_path
 
 
@@ -18,6 +18,16 @@ def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
     if output:
         protect(inputs, [output])
         check_table_path(output)
+
+
+def check_figure(figure: Path | None, inputs: Iterable[Path | None]) -> None:
+    """The same for a `--figure FILE`."""
+    if not figure:
+        return
+    if figure.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"Cannot write {figure}: a figure is .png, .svg or .pdf.")
+    protect(inputs, [figure])
+    check_writable(figure)
 
 
 def protect(inputs: Iterable[Path | None], outputs: Iterable[Path]) -> None:

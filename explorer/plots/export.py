@@ -1,6 +1,7 @@
 """Any of our figures as a PNG, SVG or PDF, drawn by Matplotlib with no browser."""
 
 import io
+from pathlib import Path
 from textwrap import fill
 from typing import Any
 
@@ -9,6 +10,7 @@ import matplotlib as mpl
 from matplotlib.text import Text
 
 import explorer.plots.style  # noqa: F401
+from explorer.runtime.files import whole_file
 
 # isort: split
 # Second, because the first backend to be imported is the one that bare `.opts()` calls go to.
@@ -24,7 +26,8 @@ _RENAMED = {
 _MARKERS = {"circle": "o", "square": "s", "triangle": "^"}
 _SHARED_PLOT_OPTIONS = (
     "title", "xlabel", "ylabel", "clabel", "xlim", "ylim", "clim", "logx", "logy", "xticks",
-    "yticks", "xrotation", "xaxis", "yaxis", "invert_yaxis", "colorbar", "show_grid",
+    "yticks", "xrotation", "xaxis", "yaxis", "invert_xaxis", "invert_yaxis",
+    "colorbar", "show_grid",
     "show_legend", "legend_position", "padding",
 )  # fmt: skip
 _POINTS_PER_PIXEL = 0.6
@@ -45,6 +48,13 @@ def figure_bytes(figure: Any, file_format: str, title: str = "") -> bytes:
         buffer = io.BytesIO()
         drawn.savefig(buffer, format=file_format, dpi=300, bbox_inches="tight")
     return buffer.getvalue()
+
+
+def write_figure(figure: Any, path: Path) -> None:
+    """In the format that the extension names."""
+    content = figure_bytes(figure, path.suffix[1:].lower())
+    with whole_file(path) as scratch:
+        scratch.write_bytes(content)
 
 
 def _matplotlib_options(part: Any) -> dict[str, Any]:

@@ -124,7 +124,7 @@ class Work:
 
 def _size_of(cmd: CMD) -> int:
     """Its stars, their places, and the table that they were read from, at about 12 bytes a cell."""
-    return cmd.provenance.n_rows * (24 + 12 * (cmd.rows.n_columns if cmd.rows else 0))
+    return cmd.provenance.n_rows * (24 + 12 * len(cmd.rows.columns if cmd.rows else ()))
 
 
 def free_title(title: str, taken: Names[str]) -> str:

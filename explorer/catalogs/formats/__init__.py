@@ -25,13 +25,19 @@ _NOT_TABLES = {
 
 def read_table(given: Readable, table: int | None = None) -> Table:
     """The longest table or sheet of a source, with notes on every one of its columns."""
-    source = as_source(given)
+    source, longest = longest_table(as_source(given), table)
+    with reading(source):
+        return replace(longest, notes=longest.notes_on(longest.names))
+
+
+def longest_table(source: Source, table: int | None = None) -> tuple[Source, Table]:
+    """The file that a source stands for, and its longest table."""
     if survey := locate(source):
         source = survey.path
     with reading(source):
         longest = max(tables_in(source, table), key=len)
         limits.check_shape(len(longest), len(longest.names))
-        return replace(longest, notes=longest.notes_on(longest.names))
+    return source, longest
 
 
 def tables_in(source: Source, only: int | None = None) -> list[Table]:

@@ -17,9 +17,9 @@ _MISSING = re.compile(
     r"|#(?:n/a|value!|div/0!|ref!|num!|name\?|null!)"
 )
 # 9.99, 99, 99.9, 9999.99 and the like, in single precision so that FITS columns match too.
-_NINES = np.sort(
-    [10**i - 10**-j for i in range(1, 8) for j in range(7) if (i, j) > (1, 1)]
-).astype(np.float32)
+_NINES = np.sort([10**i - 10**-j for i in range(1, 8) for j in range(7) if (i, j) > (1, 1)]).astype(
+    np.float32
+)
 _ZONE_EDGES = np.outer(10.0 ** np.arange(1, 8), [0.99, 1]).ravel()  # of the values near those
 _NEVER_MEASURED = re.compile(r"-9{3,}(?:\.9+)?|-?99\.9{3,}")
 _BLOCK = 64

@@ -124,15 +124,24 @@ class Table:
             original=None,
         )
 
-    def with_constant(self, name: str, text: str) -> "Table":
-        """The table with a column that has this text in every row."""
+    def with_column(self, name: str, cells: Any) -> "Table":
+        """The table with a last column. One that had its name is kept as `input_NAME`."""
+        renamed = name
+        while renamed in self.names:
+            renamed = f"input_{renamed}"
+        names = [*(renamed if old == name else old for old in self.names), name]
+        original = self.original
+        if original is not None:
+            original = original.set_axis(names[:-1], axis=1).assign(**{name: np.asarray(cells)})
 
         def stored(wanted: str) -> Any:
-            if wanted != name:
-                return self.stored(wanted)
-            return pa.DictionaryArray.from_arrays(np.zeros(len(self), np.int32), [text], safe=False)
+            return cells if wanted == name else self.stored(name if wanted == renamed else wanted)
 
-        return replace(self, names=list(dict.fromkeys([*self.names, name])), stored=stored)
+        return replace(self, names=names, stored=stored, original=original)
+
+    def with_constant(self, name: str, text: str) -> "Table":
+        cells = pa.DictionaryArray.from_arrays(np.zeros(len(self), np.int32), [text], safe=False)
+        return replace(self, names=[n for n in self.names if n != name]).with_column(name, cells)
 
     def take(self, places: Ints) -> "Table":
         cells = {name: self.stored(name).take(places) for name in self.names}

@@ -1,6 +1,6 @@
 """One cluster's colour-magnitude diagram."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -54,7 +54,7 @@ class Rows:
     load: Callable[[], pd.DataFrame]
     id_column: str | None = None
     units: Mapping[str, str] = field(default_factory=dict)
-    n_columns: int = 0  # held in memory meanwhile
+    columns: Sequence[str] = ()  # those that are held in memory meanwhile
 
     @cached_property
     def table(self) -> pd.DataFrame:

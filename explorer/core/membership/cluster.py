@@ -27,9 +27,13 @@ class Misfit(NamedTuple):
     density: Floats
     distance: Floats
     pulls: Floats  # (n, 3): the precision times the residual
-    precisions: Floats  # (n, 3): its diagonal
+    precisions: Floats  # (n, 6): packed as the covariances are
     error_pull: Floats
     error_precision: Floats
+
+    def uncertainty(self, weights: Floats) -> Any:
+        """The covariance of the stars' mean."""
+        return np.linalg.inv((weights @ self.precisions)[[[0, 3, 4], [3, 1, 5], [4, 5, 2]]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +67,12 @@ class Cluster:
         return max(0.8, 3 * KM_S * self.mean[2])
 
     def misfit(self, patch: Patch) -> Misfit:
-        terms = np.empty((10, len(patch)))
+        terms = np.empty((13, len(patch)))
         widths = self.spread**2, self.parallax_spread**2, self.depth**2, self.error_scale**2
         _misfit(
             patch.values, patch.covariances, patch.places, self.mean, self.approach, *widths, terms
         )
-        return Misfit(terms[0], terms[1], terms[2:5].T, terms[5:8].T, terms[8], terms[9])
+        return Misfit(terms[0], terms[1], terms[2:5].T, terms[5:11].T, terms[11], terms[12])
 
     def crowding(self, patch: Patch) -> Floats:
         """How much denser it is at each star than if it were spread evenly over the patch."""
@@ -80,7 +84,7 @@ class Cluster:
     ) -> "Cluster":
         """One step uphill, given how many members each star stands for."""
         firm = members * (_FREEDOM + 3) / (_FREEDOM + misfit.distance)
-        mean = self.mean + firm @ misfit.pulls / (firm @ misfit.precisions)
+        mean = self.mean + misfit.uncertainty(firm) @ (firm @ misfit.pulls)
         # Each variance is scaled by how much more scatter there is than it predicts.
         scatter, expected = firm @ misfit.pulls**2, members @ misfit.precisions
         spread = self.spread * scatter[:2].sum() / expected[:2].sum()
@@ -172,7 +176,8 @@ def _misfit(
         terms[0, i] = _HEIGHT * math.sqrt(inverse) * (_FREEDOM / (_FREEDOM + distance)) ** 16
         terms[1, i], terms[2, i], terms[3, i], terms[4, i] = distance, p, q, r
         terms[5, i], terms[6, i], terms[7, i] = a * inverse, b * inverse, c * inverse
+        terms[8, i], terms[9, i], terms[10, i] = ab * inverse, ac * inverse, bc * inverse
         crossed = own[3] * p * q + own[4] * p * r + own[5] * q * r
-        terms[8, i] = own[0] * p * p + own[1] * q * q + own[2] * r * r + 2 * crossed
+        terms[11, i] = own[0] * p * p + own[1] * q * q + own[2] * r * r + 2 * crossed
         crossed = own[3] * ab + own[4] * ac + own[5] * bc
-        terms[9, i] = (own[0] * a + own[1] * b + own[2] * c + 2 * crossed) * inverse
+        terms[12, i] = (own[0] * a + own[1] * b + own[2] * c + 2 * crossed) * inverse

@@ -149,7 +149,8 @@ def _describe(patch: Patch, cluster: Cluster, probability: Floats) -> Group:
     velocity = np.array([*cluster.mean[:2], -cluster.approach]) @ patch.axes
     pmra, pmdec, _ = basis(ra, dec) @ velocity
     own = patch.take(np.flatnonzero(members))
-    errors = np.sqrt(1 / cluster.misfit(own).precisions.sum(axis=0) + _SYSTEMATIC**2).tolist()
+    variances = np.diag(cluster.misfit(own).uncertainty(np.ones(len(own))))
+    errors = np.sqrt(variances + _SYSTEMATIC**2).tolist()
     radius = float(np.degrees(np.median(np.abs(own.places - cluster.centre))))
     in_order = np.empty(len(patch))
     in_order[patch.order] = probability

@@ -57,20 +57,22 @@ def seeds(
         _excess(inside, inside[..., -1:] - inside + 0.5, _PATCHY * share / (1 - share)),
     )
     is_narrow = radii[chosen, None] * _RINGS[:-1] < np.maximum(1.3, values[chosen, 2:])
-    strength = (strength * is_narrow[..., None]).reshape(len(chosen), 2 * len(_SKY_RADII))
-    for best in np.argsort(-strength.max(axis=1, initial=0), kind="stable"):
-        if strength[best].max() < _WEAKEST:
-            return
-        ring, sky = divmod(int(strength[best].argmax()), len(_SKY_RADII))
-        star = chosen[best]
+    strength *= is_narrow[..., None]
+    strong = np.flatnonzero(strength > _WEAKEST)
+    strong = strong[np.argsort(-strength.ravel()[strong], kind="stable")]
+    for n, ring, sky in zip(*np.unravel_index(strong, strength.shape), strict=True):
+        star = chosen[n]
         radius, reach = radii[star] * _RINGS[ring], _SKY_RADII[sky] * patch_radius
         if not is_new(pool[star], radius, reach):
             continue
         alike = np.hypot(*(values[:, :2] - values[star, :2]).T) < radius
         alike &= np.abs(places - places[star]) < reach
         alike &= (values[:, 2] - values[star, 2]) ** 2 < 6 * (depths + depths[star])
-        centre = complex(np.median(places[alike].real), np.median(places[alike].imag))
-        size = float(np.median(np.abs(places[alike] - centre))) + 1e-7
+        centre, own = places[star], places[alike]
+        for _ in range(4):  # toward the nearest peak, and not the middle of two
+            nearest = own[np.argsort(np.abs(own - centre))[: len(own) // 3 + 1]]
+            centre = complex(nearest.mean())
+        size = float(np.abs(nearest - centre).max()) + 1e-7
         spread = _RINGS[ring] * np.hypot(0.07, 0.12 * values[star, 2])
         yield Seed(np.median(values[alike], axis=0), spread, centre, size)
 

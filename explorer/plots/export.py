@@ -23,7 +23,7 @@ _RENAMED = {
     "text_color": "color",
     "text_baseline": "verticalalignment",
 }
-_MARKERS = {"circle": "o", "square": "s", "triangle": "^"}
+_VALUES = {"middle": "center", "circle": "o", "square": "s", "triangle": "^"}
 _SHARED_PLOT_OPTIONS = (
     "title", "xlabel", "ylabel", "clabel", "xlim", "ylim", "clim", "logx", "logy", "xticks",
     "yticks", "xrotation", "xaxis", "yaxis", "invert_xaxis", "invert_yaxis",
@@ -74,8 +74,8 @@ def _matplotlib_options(part: Any) -> dict[str, Any]:
         elif name == "line_color":
             options["edgecolors" if isinstance(part, hv.Points | hv.Scatter) else "color"] = value
         else:
-            is_marker = name == "marker" and isinstance(value, str)
-            options[_RENAMED.get(name, name)] = _MARKERS.get(value, value) if is_marker else value
+            known = isinstance(value, str) and value in _VALUES
+            options[_RENAMED.get(name, name)] = _VALUES[value] if known else value
     if isinstance(part, hv.Rectangles) and style.get("fill_color", "") is None:
         options |= {"facecolor": "none", "edgecolor": style["line_color"]}
         del options["color"]

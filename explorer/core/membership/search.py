@@ -141,7 +141,7 @@ def _is_real(patch: Patch, fit: _Fit, others: Floats, before: list[_Fit]) -> boo
 def _overlap(new: Cluster, old: Cluster) -> bool:
     """Whether it is only the core or the halo of a cluster that is known."""
     moves_alike = np.hypot(*(new.mean - old.mean)[:2]) < 3 * np.hypot(new.spread, old.spread) + 0.3
-    return bool(moves_alike and abs(new.centre - old.centre) < 3 * (new.core + old.core))
+    return bool(moves_alike and abs(new.centre - old.centre) < 2 * (new.core + old.core))
 
 
 def _describe(patch: Patch, cluster: Cluster, probability: Floats) -> Group:

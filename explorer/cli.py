@@ -1,6 +1,8 @@
 """The `cmd-explorer` command: arguments in, core called, tables out."""
 
+import atexit
 import codecs
+import gc
 import io
 import os
 import sys
@@ -43,6 +45,8 @@ def main(arguments: list[str] | None = None) -> None:
     if not words or words[0] not in (*COMMANDS, "-h", "--help"):
         words = ["serve", *words]
     os.environ.setdefault("MPLBACKEND", "agg")
+    if "numpy" not in sys.modules:  # a new process, so ours to tune
+        _start_quickly(is_brief=words[0] != "serve")
     codecs.register_error("plainer", _plainer)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -52,6 +56,14 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(1)
+
+
+def _start_quickly(is_brief: bool) -> None:
+    # Our pool holds BLAS to one thread anyway, and its idle threads would spin as it loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Libraries make many objects and free none. Combing through them is a fifth of a short command.
+    gc.set_threshold(200_000 if is_brief else 20_000)
+    atexit.register(gc.freeze)
 
 
 def _plainer(error: Any) -> tuple[str, int]:

@@ -110,7 +110,7 @@ class Members:
 
 
 def find_members(
-    source: "Readable | CMD", near: tuple[float, float] | None = None, cluster: int = 1
+    source: Readable | CMD, near: tuple[float, float] | None = None, cluster: int = 1
 ) -> Members:
     """Give each star of a raw field its probability of belonging to a cluster there.
 

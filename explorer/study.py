@@ -19,7 +19,7 @@ from explorer.storage.studies import SAMPLE_TABLE
 
 
 def stability_study(
-    source: "Readable | None" = None,
+    source: Readable | None = None,
     k: int = 8,
     *,
     method: Literal["kmeans", "spectral", "ward", "complete"] = "kmeans",
@@ -77,7 +77,7 @@ def stability_study(
     return replace(results, choose_k=finish(choosing.choose_k(prepared))) if choose_k else results
 
 
-def titled_table(source: "Readable | None") -> tuple[Table, str]:
+def titled_table(source: Readable | None) -> tuple[Table, str]:
     """The table, and what its results call it."""
     if source is None:
         return sample_abundances(), SAMPLE_TABLE

@@ -73,10 +73,11 @@ def test_the_reference_gives_its_true_signature(name):
 
 
 def test_editors_see_the_types():
-    stub = ast.parse((ROOT / "explorer" / "__init__.pyi").read_text(encoding="utf-8"))
-    imports = [node for node in stub.body if isinstance(node, ast.ImportFrom)]
-    # Only `name as name` counts as an export to a type checker.
-    assert sorted(alias.asname for node in imports for alias in node.names) == explorer.__all__
+    source = ast.parse((ROOT / "explorer" / "__init__.py").read_text(encoding="utf-8"))
+    imports = [node for node in source.body if isinstance(node, ast.ImportFrom)]
+    assert sorted(alias.name for node in imports for alias in node.names) == sorted(
+        explorer.__all__
+    )
     assert (ROOT / "explorer" / "py.typed").exists()
 
 

@@ -35,7 +35,7 @@ class Origin:
 
 
 def read_collection(
-    paths: Sources, labels: "Readable | None" = None, options: ReadOptions = _AUTOMATIC
+    paths: Sources, labels: Readable | None = None, options: ReadOptions = _AUTOMATIC
 ) -> Collection:
     """Read every cluster in some files, folders, zips, tables or fetched sets, with their labels.
 
@@ -64,7 +64,7 @@ def read_collection(
 
 
 def open_collection(
-    paths: Sources, labels: "Readable | None" = None, options: ReadOptions = _AUTOMATIC
+    paths: Sources, labels: Readable | None = None, options: ReadOptions = _AUTOMATIC
 ) -> Collection:
     """As `read_collection`, but a large set's stars wait on disk until a CMD is asked for.
 
@@ -86,7 +86,7 @@ def open_collection(
     return finish(opening(paths, labels, options))
 
 
-def opening(paths: Sources, labels: "Readable | None", options: ReadOptions) -> Steps[Collection]:
+def opening(paths: Sources, labels: Readable | None, options: ReadOptions) -> Steps[Collection]:
     inventory = Inventory(paths, labels, options)
     if inventory.is_within(HELD_ROWS, HELD_BYTES):
         return _held(inventory, options)

@@ -20,7 +20,7 @@ _BOX = "Contaminants are simulated, uniform in a box over the CMD."
 
 
 def contaminants(
-    cmd: CMD, source: str, field_file: "Readable | None" = None
+    cmd: CMD, source: str, field_file: Readable | None = None
 ) -> tuple[Floats | str, str]:
     """What a `Perturber` takes as its pool, and a sentence that describes it.
 

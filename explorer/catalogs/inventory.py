@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
 from urllib.parse import unquote
 
 from explorer.catalogs import limits, sources
@@ -18,7 +17,7 @@ from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.sources import Pathless, Readable, Source, UnreadableError, Upload, Zipped
 from explorer.core.errors import InputError
 
-Sources: TypeAlias = "Readable | Iterable[Readable] | Mapping[str, Readable]"
+type Sources = Readable | Iterable[Readable] | Mapping[str, Readable]
 
 _NAMELESS = "__HIVE_DEFAULT_PARTITION__"
 # What differs between the names of one table's parts. A version or a copy's number does not.
@@ -75,7 +74,7 @@ class Inventory:
     def __init__(
         self,
         given: Sources,
-        labels: "Readable | None",
+        labels: Readable | None,
         options: ReadOptions,
         absolute: bool = False,
     ) -> None:

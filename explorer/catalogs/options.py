@@ -63,7 +63,7 @@ class ReadOptions:
     extinction: tuple[float, float, float] | None = None
     cluster_column: str | None = None
     table: int | None = None
-    files: tuple[tuple[str, "ReadOptions"], ...] = ()
+    files: tuple[tuple[str, ReadOptions], ...] = ()
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -74,7 +74,7 @@ class ReadOptions:
                 )
             except InputError:
                 raise
-            except (TypeError, ValueError, OverflowError):
+            except TypeError, ValueError, OverflowError:
                 raise InputError(
                     f"The reading option {field.name} must be {expected}, "
                     f"not {reprlib.repr(value)}."
@@ -90,7 +90,7 @@ class ReadOptions:
             raise InputError("Extinction coefficients must be finite and not negative.")
 
     @classmethod
-    def from_given(cls, given: Any) -> "ReadOptions":
+    def from_given(cls, given: Any) -> ReadOptions:
         """The inverse of `given`, for a value from a link or a file: any fault is an InputError."""
         if not isinstance(given, Mapping):
             raise InputError(f"Reading options must be named, unlike {reprlib.repr(given)}.")
@@ -107,7 +107,7 @@ class ReadOptions:
             given["files"] = {name: own.given() for name, own in self.files}
         return given
 
-    def for_file(self, file: Source) -> "ReadOptions":
+    def for_file(self, file: Source) -> ReadOptions:
         """The general options, overlaid by whatever this file's own options set.
 
         Parameters

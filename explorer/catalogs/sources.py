@@ -9,14 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
+from typing import IO, Any, cast
+
+lazy from astropy.table import Table
+lazy from pandas import DataFrame
 
 from explorer.catalogs import limits
 from explorer.core.errors import InputError
-
-if TYPE_CHECKING:
-    from astropy.table import Table
-    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Held:
 
 Pathless = Upload | Zipped | Held
 Source = str | os.PathLike[str] | Pathless
-Readable: TypeAlias = "Source | IO[Any] | DataFrame | Table"
+type Readable = Source | IO[Any] | DataFrame | Table
 
 _LITTER = (".", "__MACOSX", "~$", "_SUCCESS", "_metadata", "_common_metadata", "_temporary")
 

@@ -1,18 +1,14 @@
 """Arguments and output that several commands share."""
 
-from __future__ import annotations
-
 import io
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy import pandas as pd
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from explorer.storage.writing import Units
+lazy from explorer.storage.writing import Units, csv_text, rounded, write_table
 
 PATH_HELP = "One cluster's file, a folder or zip of them, or a long table with a cluster column."
 
@@ -41,8 +37,6 @@ def say(*sentences: str) -> None:
 def emit(
     table: pd.DataFrame, output: Path | None = None, units: Units | None = None, exact: bool = False
 ) -> None:
-    from explorer.storage.writing import csv_text, rounded, write_table
-
     table = table if exact else rounded(table)
     if output:
         write_table(table, output, units)

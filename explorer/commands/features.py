@@ -2,12 +2,17 @@
 
 from functools import partial
 
+lazy import numpy as np
+
 from explorer.catalogs.options import ReadOptions
 from explorer.commands.common import Depth, Output, Paths, emit, say
 from explorer.commands.reading import reads_photometry
-from explorer.commands.startup import quick_start
 from explorer.commands.streaming import Scheduler, WorkFolder, measured
 from explorer.core.errors import InputError
+lazy from explorer.catalogs.survey.measure import Measure
+lazy from explorer.commands.guard import check_output
+lazy from explorer.core.quadtree.features import FeatureTable, check_table_size, medians_of_runs
+lazy from explorer.core.quadtree.tree import check_depth
 
 
 @reads_photometry
@@ -20,14 +25,6 @@ def run(
     work_folder: WorkFolder = None,
 ) -> None:
     """Print each cluster's star count and 2^depth - 1 medians as CSV."""
-    with quick_start():
-        import numpy as np
-
-        from explorer.catalogs.survey.measure import Measure
-        from explorer.commands.guard import check_output
-        from explorer.core.quadtree.features import FeatureTable, check_table_size, medians_of_runs
-        from explorer.core.quadtree.tree import check_depth
-
     check_depth(depth)
     check_output(output, paths)
     medians, check = partial(medians_of_runs, depth=depth), partial(check_table_size, depth=depth)

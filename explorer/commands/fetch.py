@@ -4,6 +4,9 @@ from typing import Annotated
 
 import typer
 
+lazy from explorer.catalogs.archives.fetching import fetch
+lazy from explorer.commands.progress import with_bar
+
 
 def run(
     name: Annotated[
@@ -20,9 +23,6 @@ def run(
     ] = None,
 ) -> None:
     """Download Gaia's stars around a cluster, or a survey. Its name then works as a PATH."""
-    from explorer.catalogs.archives.fetching import fetch
-    from explorer.commands.progress import with_bar
-
     data, notes = with_bar(fetch(name, radius))
     command = "cmd-explorer" if data.is_photometry else "cmd-explorer stability -o results"
     word = data.name if data.name.isalnum() else f'"{data.name}"'

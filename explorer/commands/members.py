@@ -7,7 +7,10 @@ from typing import Annotated
 import typer
 
 from explorer.commands.common import Output, emit, say
-from explorer.commands.startup import quick_start
+lazy from explorer.commands.guard import check_figure, check_output
+lazy from explorer.members import find_members
+lazy from explorer.plots.export import write_figure
+lazy from explorer.plots.members import members_figure
 
 
 def run(
@@ -28,10 +31,6 @@ def run(
     cluster: Annotated[int, typer.Option(metavar="N", help="Which of several clusters.")] = 1,
 ) -> None:
     """Print every row with its probability of belonging to the field's cluster, as CSV."""
-    with quick_start():
-        from explorer.commands.guard import check_figure, check_output
-        from explorer.members import find_members
-
     check_output(output, [path])
     check_figure(figure, [path])
     members = find_members(path, near, cluster)
@@ -39,9 +38,6 @@ def run(
     if len(members.clusters) > 1:
         say(f"The probabilities are for cluster {cluster}; --cluster N takes another.")
     if figure:
-        from explorer.plots.export import write_figure
-        from explorer.plots.members import members_figure
-
         write_figure(members_figure(members), figure)
     if output or not as_json:
         emit(members.stars, output, members.table.units, exact=True)

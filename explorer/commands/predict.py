@@ -1,9 +1,7 @@
 """`cmd-explorer predict`."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,13 +9,16 @@ from explorer.catalogs.options import ReadOptions
 from explorer.commands.common import Labels, Output, Paths, emit, say
 from explorer.commands.progress import with_bar
 from explorer.commands.reading import reads_photometry, report
-from explorer.commands.startup import quick_start
 from explorer.commands.streaming import Scheduler, WorkFolder, measured
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
-
-if TYPE_CHECKING:
-    from explorer.core.data.collection import Collection
+lazy from explorer.catalogs.collection import open_collection
+lazy from explorer.catalogs.survey.measure import Measure
+lazy from explorer.commands.guard import check_output
+lazy from explorer.core.data.collection import Collection
+lazy from explorer.core.models import summary, training
+lazy from explorer.estimates import estimating, wanted_targets
+lazy from explorer.storage.model_file import gaia_model
 
 
 @reads_photometry
@@ -44,13 +45,6 @@ def run(
     work_folder: WorkFolder = None,
 ) -> None:
     """Estimate each cluster's parameters, with 68% intervals, as CSV."""
-    with quick_start():
-        from explorer.catalogs.survey.measure import Measure
-        from explorer.commands.guard import check_output
-        from explorer.core.models import summary
-        from explorer.estimates import estimating, wanted_targets
-        from explorer.storage.model_file import gaia_model
-
     if labels and not train:
         raise InputError("--labels describes the clusters of --train, so give that too.")
     check_output(output, [*paths, *(train or ()), labels])
@@ -71,11 +65,6 @@ def training_set(
     paths: list[Path], labels: Path | None, targets: list[str] | None, options: ReadOptions
 ) -> Collection:
     """Read the labelled clusters, and train the model that the others will be estimated by."""
-    from explorer.catalogs.collection import open_collection
-    from explorer.core.models import training
-    from explorer.estimates import wanted_targets
-    from explorer.storage.model_file import gaia_model
-
     known = open_collection(paths, labels, options)
     say(f"Training on {known.title}:")
     report(known)

@@ -4,12 +4,14 @@ import sys
 from contextlib import ExitStack
 from typing import Any
 
-from explorer.runtime.progress import Progress, Result, Steps, finish
+lazy from tqdm import tqdm
+
+from explorer.runtime.progress import Progress, Steps, finish
 
 _LAYOUT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 
 
-def with_bar(steps: Steps[Result]) -> Result:
+def with_bar[Result](steps: Steps[Result]) -> Result:
     """Run the steps under a bar on stderr. Work that is done in one step shows none."""
     bar: Any = None
 
@@ -18,8 +20,6 @@ def with_bar(steps: Steps[Result]) -> Result:
         if bar is None:
             if progress.share >= 1:
                 return
-            from tqdm import tqdm  # which a quick command need not wait for
-
             pause = 0.1 if sys.stderr.isatty() else 5
             bar = tqdm(None, progress.stage, 1, bar_format=_LAYOUT, mininterval=pause, miniters=0)
             stack.callback(bar.close)

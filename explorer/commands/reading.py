@@ -1,18 +1,15 @@
 """The options that every photometry command shares, and its report of what was read."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from explorer.catalogs.options import ReadOptions
-
-if TYPE_CHECKING:
-    from explorer.core.data.collection import Collection
+lazy from explorer.catalogs.summary import describe
+lazy from explorer.core.data.collection import Collection
 
 
 def _option(flag: str, metavar: str, help: str) -> Any:
@@ -89,7 +86,5 @@ def reads_photometry(command: Callable[..., None]) -> Callable[..., None]:
 
 def report(collection: Collection) -> None:
     """Print the columns chosen, the membership cut and the dropped rows to standard error."""
-    from explorer.catalogs.summary import describe
-
     for line in (*describe(collection), *collection.notes):
         typer.echo(line, err=True)

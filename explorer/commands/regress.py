@@ -4,10 +4,16 @@ import json
 from typing import Annotated, Literal
 
 import typer
+lazy import pandas as pd
 
 from explorer.catalogs.options import ReadOptions
 from explorer.commands.common import Depth, Labels, Paths, emit, say
 from explorer.commands.reading import reads_photometry, report
+lazy from explorer.catalogs.collection import opening
+lazy from explorer.commands.progress import with_bar
+lazy from explorer.core.models.regression import validate
+lazy from explorer.core.models.training import validate_best
+lazy from explorer.storage.model_file import gaia_model
 
 
 @reads_photometry
@@ -25,20 +31,11 @@ def run(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not CSV.")] = False,
 ) -> None:
     """Score how well the features predict each label, on clusters left out of the fit."""
-    import pandas as pd
-
-    from explorer.catalogs.collection import opening
-    from explorer.commands.progress import with_bar
-    from explorer.core.models.regression import validate
-
     collection = with_bar(opening(paths, labels, options))
     report(collection)
     if model == "linear":
         results = [validate(collection, name, depth, folds) for name in target]
     else:
-        from explorer.core.models.training import validate_best
-        from explorer.storage.model_file import gaia_model
-
         if depth != 3 or options.more_axes:
             say("The best model grows its own trees in colour and magnitude alone, at depth 4.")
         steps = validate_best(collection, target, gaia_model(), folds)

@@ -11,6 +11,14 @@ from explorer.catalogs.options import ReadOptions
 from explorer.commands.common import PATH_HELP, Labels
 from explorer.commands.reading import reads_photometry, report
 from explorer.core.errors import InputError
+lazy from explorer.catalogs.collection import opening
+lazy from explorer.catalogs.samples import sample_collection
+lazy from explorer.commands.progress import with_bar
+lazy from explorer.storage.lessons import BUNDLED_LESSONS, read_lessons
+lazy from explorer.storage.served import Served
+lazy from explorer.storage.stability_folder import is_results, read_results
+lazy from explorer.views.shell.server import serve
+lazy from explorer.views.state.page_state import Launch
 
 _PASSWORD = "CMD_EXPLORER_PASSWORD"
 
@@ -37,15 +45,6 @@ def run(
     ] = None,
 ) -> None:
     """Open the dashboard, on your own files or on the simulated samples."""
-    from explorer.catalogs.collection import opening
-    from explorer.catalogs.samples import sample_collection
-    from explorer.commands.progress import with_bar
-    from explorer.storage.lessons import BUNDLED_LESSONS, read_lessons
-    from explorer.storage.served import Served
-    from explorer.storage.stability_folder import is_results, read_results
-    from explorer.views.shell.server import serve
-    from explorer.views.state.page_state import Launch
-
     if labels and not paths:
         raise InputError("--labels needs the PATH of the clusters that they describe.")
     password = _password() if share else ""

@@ -10,6 +10,16 @@ from explorer.commands.common import say
 from explorer.commands.progress import with_bar
 from explorer.commands.streaming import Scheduler, executor
 from explorer.core.errors import InputError
+lazy from explorer.catalogs.abundances import stars_from
+lazy from explorer.commands.guard import protect
+lazy from explorer.core.stability import choose_k as choosing
+lazy from explorer.core.stability.design import Options
+lazy from explorer.core.stability.prepared import PreparedStars
+lazy from explorer.core.stability.study import run_study
+lazy from explorer.core.stability.summary import findings
+lazy from explorer.plots import stability_scores
+lazy from explorer.storage.stability_folder import check_destination, files_at_stake, write_results
+lazy from explorer.study import titled_table
 
 
 def run(
@@ -47,16 +57,6 @@ def run(
     scheduler: Scheduler = None,
 ) -> None:
     """Find consensus clusters in an abundance table, and test them against the quality cuts."""
-    from explorer.catalogs.abundances import stars_from
-    from explorer.commands.guard import protect
-    from explorer.core.stability import choose_k as choosing
-    from explorer.core.stability.design import Options
-    from explorer.core.stability.prepared import PreparedStars
-    from explorer.core.stability.study import run_study
-    from explorer.core.stability.summary import findings
-    from explorer.storage.stability_folder import check_destination, files_at_stake, write_results
-    from explorer.study import titled_table
-
     options = Options(k, method) if controls else Options(k, method, controls=0)
     protect([path], files_at_stake(output))
     table, source = titled_table(path)
@@ -75,9 +75,7 @@ def run(
 
     say(*results.notes[len(prepared.notes) :], *findings(results))
     try:
-        from explorer.plots.stability_scores import figure_files
-
-        write_results(results, output, figure_files(results, figures))
+        write_results(results, output, stability_scores.figure_files(results, figures))
     except Exception as error:
         cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
         raise InputError(f"The tables are in {output}, but no figures ({cause}).") from error

@@ -1,11 +1,10 @@
 """What commands share that can run on a whole survey: where they run, and how they end."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
+lazy from concurrent.futures import CancelledError, Executor
 
 import typer
 
@@ -14,12 +13,13 @@ from explorer.commands.common import say
 from explorer.commands.progress import with_bar
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-    from explorer.catalogs.outcome import Outcome
-    from explorer.catalogs.survey.measure import Measure
+lazy from explorer.catalogs.outcome import Outcome
+lazy from explorer.catalogs.sources import short_name
+lazy from explorer.catalogs.summary import describe
+lazy from explorer.catalogs.survey.engine import measure_clusters
+lazy from explorer.catalogs.survey.measure import Measure
+lazy from explorer.catalogs.survey.work import Work
+lazy from explorer.runtime.workers import CORES, thread_pool
 
 Scheduler = Annotated[
     str | None,
@@ -49,11 +49,6 @@ def measured(
 
     Finished work is kept until the block ends. A file that was left out then fails the command.
     """
-    from explorer.catalogs.sources import short_name
-    from explorer.catalogs.summary import describe
-    from explorer.catalogs.survey.engine import measure_clusters
-    from explorer.catalogs.survey.work import Work
-
     with (
         executor(scheduler) as pool,
         Work(pool, work_folder, is_remote=bool(scheduler), may_spawn=not scheduler) as work,
@@ -71,10 +66,6 @@ def measured(
 @contextmanager
 def executor(scheduler: str | None, workers: int | None = None) -> Iterator[Executor]:
     """This machine's threads or, given a scheduler's address, its workers."""
-    from concurrent.futures import CancelledError
-
-    from explorer.runtime.workers import CORES, thread_pool
-
     if not scheduler:
         with thread_pool(workers or CORES) as pool:
             yield pool

@@ -1,9 +1,7 @@
 """A raw field on the sky, in motion, in parallax and as a CMD, with its members marked."""
 
-from __future__ import annotations
-
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import holoviews as hv
 import numpy as np
@@ -15,9 +13,7 @@ from explorer.core.errors import InputError
 from explorer.core.membership.sky import basis, ra_dec
 from explorer.plots.palette import GREY, RED
 from explorer.plots.style import framed, side_by_side
-
-if TYPE_CHECKING:
-    from explorer.members import Members
+lazy from explorer.members import Members
 
 _MOST_FIELD_STARS = 15_000
 

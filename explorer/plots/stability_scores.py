@@ -22,6 +22,7 @@ from explorer.plots.stability_stars import (
     study_frame,
 )
 from explorer.plots.style import side_by_side
+lazy from explorer.plots.export import figure_bytes
 
 BAND_COLORS = {"Cut": BLUE, "Same number dropped at random": GREY, "New seed alone": ORANGE}
 _SCORES = {
@@ -34,8 +35,6 @@ _MOST_NAMES = 14
 
 def figure_files(results: Results, file_format: str) -> dict[str, bytes]:
     """Every figure that a finished study has data for, by file name."""
-    from explorer.plots.export import figure_bytes  # Matplotlib is slow to import
-
     figures = _every_figure(results)
     return {f"{name}.{file_format}": figure_bytes(plot, file_format) for name, plot in figures}
 

@@ -4,11 +4,8 @@ from collections.abc import Callable, Hashable
 from functools import partial, wraps
 from inspect import signature
 from threading import Lock
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from weakref import WeakKeyDictionary, WeakValueDictionary
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Result = TypeVar("Result")
 
 _KEPT = 12  # results of one function for one object
 
@@ -30,7 +27,7 @@ class Cache:
     def __reduce__(self) -> tuple[type, tuple[int | None]]:
         return Cache, (self._most,)  # a task for another machine leaves the results behind
 
-    def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+    def get[Result](self, key: Hashable, compute: Callable[[], Result]) -> Result:
         with self._guard:
             lock = self._locks.setdefault(key, Lock())
         with lock:
@@ -45,7 +42,7 @@ class Cache:
             return result
 
 
-def remembered(function: Function) -> Function:
+def remembered[Function: Callable[..., Any]](function: Function) -> Function:
     """Cache a function whose first argument is immutable and hashed by identity.
 
     Unlike `lru_cache`, this never keeps a visitor's data alive after they have left. A result must

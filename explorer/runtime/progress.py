@@ -9,9 +9,7 @@ from concurrent.futures import CancelledError
 from contextlib import closing
 from contextvars import ContextVar
 from threading import Event
-from typing import Any, NamedTuple, TypeAlias, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any, NamedTuple
 
 _HEEDED: ContextVar[tuple[Event, ...]] = ContextVar("heeded", default=())
 
@@ -24,10 +22,12 @@ class Progress(NamedTuple):
     so_far: Any = None
 
 
-Steps: TypeAlias = Generator[Progress, None, Result]
+type Steps[Result] = Generator[Progress, None, Result]
 
 
-def finish(steps: Steps[Result], show: Callable[[Progress], object] | None = None) -> Result:
+def finish[Result](
+    steps: Steps[Result], show: Callable[[Progress], object] | None = None
+) -> Result:
     """Run the steps to their end, and return their result."""
     with closing(steps):
         while True:
@@ -45,7 +45,7 @@ def checkpoint() -> None:
         raise CancelledError
 
 
-def cancellable(work: Callable[..., Result], *events: Event) -> Callable[..., Result]:
+def cancellable[Result](work: Callable[..., Result], *events: Event) -> Callable[..., Result]:
     """`work` for another thread. It is cancelled by any of the events, or along with its caller."""
     heeded = (*_HEEDED.get(), *events)
 

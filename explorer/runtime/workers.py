@@ -10,14 +10,12 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from functools import cache
 from itertools import islice
 from threading import Event, Thread
-from typing import TypeVar
+lazy from concurrent.futures import ProcessPoolExecutor
+lazy from multiprocessing import get_context, parent_process
 
 from threadpoolctl import threadpool_limits
 
 from explorer.runtime.progress import cancellable
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _MOST_PROCESSES = 6
@@ -30,15 +28,11 @@ def thread_pool(workers: int = CORES) -> ThreadPoolExecutor:
 
 def process_pool() -> Executor:
     """For Python's own work in a command. Each process loads the libraries, so there are few."""
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
     return ProcessPoolExecutor(min(CORES, _MOST_PROCESSES), get_context("spawn"), _end_with_parent)
 
 
 def _end_with_parent() -> None:
     """A worker would otherwise wait for ever after its parent was killed."""
-    from multiprocessing import parent_process
 
     def watch() -> None:
         if parent := parent_process():
@@ -54,7 +48,7 @@ def shared_pool() -> ThreadPoolExecutor:
     return thread_pool()
 
 
-def as_finished(
+def as_finished[Item, Result](
     work: Callable[[Item], Result],
     items: Iterable[Item],
     pool: Executor | None = None,
@@ -85,17 +79,17 @@ def as_finished(
             future.cancel()
 
 
-def run_tasks(
+def run_tasks[Item, Result](
     tasks: Iterable[tuple[Item, Callable[[], Result]]], pool: Executor | None = None
 ) -> Iterator[tuple[Item, Result]]:
     """`as_finished` for calls that each have a key. A `partial` can go to another machine."""
     return ((key, result) for (key, _), result in as_finished(_perform, tasks, pool))
 
 
-def run_task(task: Callable[[], Result], pool: Executor | None = None) -> Result:
+def run_task[Result](task: Callable[[], Result], pool: Executor | None = None) -> Result:
     [(_, result)] = run_tasks([(None, task)], pool)
     return result
 
 
-def _perform(task: tuple[object, Callable[[], Result]]) -> Result:
+def _perform[Result](task: tuple[object, Callable[[], Result]]) -> Result:
     return task[1]()

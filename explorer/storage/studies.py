@@ -21,7 +21,7 @@ class Study:
     settings: Values
 
     @classmethod
-    def of(cls, results: Results, tables: Container[str] = ()) -> "Study":
+    def of(cls, results: Results, tables: Container[str] = ()) -> Study:
         """Results that were made elsewhere, where `tables` are the titles loaded here."""
         options, design = results.options, results.design
         settings = {"k": options.k, "method": options.method, "seed": results.seed}

@@ -41,7 +41,7 @@ class Work:
     question: Question | None = None
     absent: tuple[SavedSet, ...] = ()
 
-    def with_set(self, collection: Collection) -> "Work":
+    def with_set(self, collection: Collection) -> Work:
         """In place of any with its title. A region goes if its cluster now has other axes."""
         old, new = self.sets.get(collection.title, collection).entries, collection.entries
         redrawn = {
@@ -53,11 +53,11 @@ class Work:
         sets = self.sets | {collection.title: collection}
         return replace(self, sets=sets, selections=selections)
 
-    def without_set(self, title: str) -> "Work":
+    def without_set(self, title: str) -> Work:
         sets = {name: each for name, each in self.sets.items() if name != title}
         return replace(self, sets=sets, selections=self._selections_without("set", title))
 
-    def without_table(self, title: str) -> "Work":
+    def without_table(self, title: str) -> Work:
         """Its studies stay, but no longer pass for those of the next table with this title."""
         studies = tuple(
             Study.of(study.results) if study.settings.get(TABLE) == title else study
@@ -67,17 +67,17 @@ class Work:
         selections = self._selections_without("table", title)
         return replace(self, tables=tables, studies=studies, selections=selections)
 
-    def showing(self, study: Study, instead_of: Study | None = None) -> "Work":
+    def showing(self, study: Study, instead_of: Study | None = None) -> Work:
         others = [each for each in self.studies if each not in (study, instead_of)]
         return replace(self, studies=(*others, study)[-MOST_STUDIES:])
 
-    def selecting(self, scope: Scope, values: Values) -> "Work":
+    def selecting(self, scope: Scope, values: Values) -> Work:
         known = self.selections.get(scope, {})
         if known | values == known:
             return self
         return replace(self, selections=self.selections | {scope: known | values})
 
-    def plus(self, other: "Work") -> "Work":
+    def plus(self, other: Work) -> Work:
         work = replace(
             self,
             sets=self.sets | other.sets,
@@ -90,7 +90,7 @@ class Work:
             work = work.showing(study)
         return work
 
-    def undoing(self, before: "Work", after: "Work") -> "Work":
+    def undoing(self, before: Work, after: Work) -> Work:
         """Take back the step from `before` to `after`, and keep all that was done since."""
         parts: dict[str, Any] = {}
         for name in (each.name for each in fields(self)):

@@ -10,6 +10,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
+lazy from astropy.table import Table
+lazy from astropy.units import UnrecognizedUnit
+lazy from astropy.utils.exceptions import AstropyWarning
 
 from explorer.catalogs.columns.names import unique_names
 from explorer.core.errors import InputError
@@ -109,9 +114,6 @@ def _write_text(separator: str, table: pd.DataFrame, path: Path, units: Units) -
 
 
 def _write_parquet(table: pd.DataFrame, path: Path, units: Units) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     rows = pa.Table.from_pandas(table.set_axis(unique_names(table), axis=1), preserve_index=False)
     fields = [
         field.with_metadata({"unit": units[name]}) if units.get(name) else field
@@ -121,10 +123,6 @@ def _write_parquet(table: pd.DataFrame, path: Path, units: Units) -> None:
 
 
 def _write_astropy(file_format: str, table: pd.DataFrame, path: Path, units: Units) -> None:
-    from astropy.table import Table
-    from astropy.units import UnrecognizedUnit
-    from astropy.utils.exceptions import AstropyWarning
-
     plain = _with_text(table, _in_one_cell)
     plain = _with_text(plain, _as_ascii) if file_format == "fits" else plain
     rows = Table.from_pandas(plain.set_axis(unique_names(plain), axis=1))
@@ -132,7 +130,11 @@ def _write_astropy(file_format: str, table: pd.DataFrame, path: Path, units: Uni
         if units.get(name):  # as spelt, since Astropy would leave dex out of FITS and VOTable
             column.unit = UnrecognizedUnit(units[name])
     with warnings.catch_warnings(action="ignore", category=AstropyWarning):
-        rows.write(path, format=file_format)
+        # Astropy's writer of VOTable rows as text overruns its buffer, and can end the process.
+        options = {"tabledata_format": "binary2"} if file_format == "votable" else {}
+        rows.write(path, format=file_format, **options)
+    if file_format == "ascii.ecsv":  # where a line that begins with an ID such as #5 is a comment
+        path.write_bytes(re.sub(rb"(?m)^#[^\s\"]+", rb'"\g<0>"', path.read_bytes()))
 
 
 _WRITERS: dict[tuple[str, ...], _Writer] = {

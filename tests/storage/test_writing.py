@@ -1,9 +1,14 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from astropy.table import Table
 
+from explorer.catalogs.formats import read_table
 from explorer.core.errors import InputError
 from explorer.storage.writing import csv_text, write_table
 
@@ -64,3 +69,18 @@ def test_a_link_is_written_through(tmp_path):
     (tmp_path / "latest.csv").symlink_to("first.csv")
     write_table(TABLE, tmp_path / "latest.csv")
     assert (tmp_path / "first.csv").read_text(encoding="utf-8") == csv_text(TABLE)
+
+
+def test_a_votable_of_any_width_leaves_memory_sound(tmp_path):
+    script = (
+        "import sys, pathlib, pandas; from explorer.storage.writing import write_table\n"
+        "table = pandas.DataFrame({'a': ['x' * n for n in range(600)]})\n"
+        "write_table(table, pathlib.Path(sys.argv[1]))"
+    )
+    guarded = os.environ | {"PYTHONMALLOC": "debug"}
+    subprocess.run([sys.executable, "-c", script, tmp_path / "a.vot"], env=guarded, check=True)
+
+
+def test_an_id_that_looks_like_a_comment_survives_ecsv(tmp_path):
+    write_table(pd.DataFrame({"id": ["#5", "S6"], "V": [1.5, 2.5]}), tmp_path / "a.ecsv")
+    assert read_table(tmp_path / "a.ecsv").frame["id"].tolist() == ["#5", "S6"]

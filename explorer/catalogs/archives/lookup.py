@@ -49,7 +49,7 @@ def radius_of(name: str, ra: float, dec: float) -> tuple[float, str]:
         rows = tap.query_at_once(service, query).frame[["Name", "RA_ICRS", "DE_ICRS", "rt"]]
     except tap.EmptyError:
         return unlisted
-    except (web.ServerError, KeyError):
+    except web.ServerError, KeyError:
         return DEFAULT_RADIUS, "the default, as VizieR did not give the cluster's size"
     rows = rows.dropna()
     places = np.radians(rows[["RA_ICRS", "DE_ICRS"]].to_numpy(float).T)

@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+lazy from platformdirs import user_cache_path
+
 # The NGC numbers of the 56 clusters in the quadtree paper.
 _HUGS_CLUSTERS = """
     104 288 362 1261 1851 2298 2808 3201 4590 4833 5024 5053 5272 5286 5466 5897 5904 5927 5986
@@ -92,8 +94,6 @@ SURVEYS = {
 
 def cache_folder() -> Path:
     """`CMD_EXPLORER_CACHE`, or else the user's cache. The last part is the layout's version."""
-    from platformdirs import user_cache_path
-
     return Path(os.environ.get("CMD_EXPLORER_CACHE") or user_cache_path("cmd-explorer")) / "v1"
 
 

@@ -16,7 +16,7 @@ from explorer.catalogs.formats import read_table
 from explorer.catalogs.formats.table import Table
 from explorer.catalogs.formats.text.votable import OVERFLOW
 from explorer.catalogs.sources import Source, UnreadableError, Upload
-from explorer.runtime.progress import Result, Steps
+from explorer.runtime.progress import Steps
 
 LONGEST_JOB = 2 * 3600  # seconds
 _NOT_TAP = "the reply is not that of a TAP service"
@@ -88,7 +88,7 @@ def _run(job: Any, stage: Stage) -> Steps[None]:
         raise ServerError("the query ended without a result")
 
 
-def _ask(request: Callable[[], Result], stage: Stage) -> Steps[Result]:
+def _ask[Result](request: Callable[[], Result], stage: Stage) -> Steps[Result]:
     def attempt() -> Result:
         try:
             return request()

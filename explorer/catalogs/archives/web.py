@@ -10,7 +10,7 @@ import requests
 from requests.adapters import Retry
 
 from explorer import __version__
-from explorer.runtime.progress import Progress, Result, Steps
+from explorer.runtime.progress import Progress, Steps
 
 RETRIES = 3
 FIRST_PAUSE = 1.0  # seconds, doubled at each retry
@@ -90,7 +90,7 @@ def receiving() -> Iterator[None]:
         raise PassingError("the reply was cut short") from error
 
 
-def retried(
+def retried[Result](
     attempt: Callable[[], Steps[Result]], stage: Stage, retries: int = RETRIES
 ) -> Steps[Result]:
     """Run the steps, and again after each passing failure."""
@@ -106,7 +106,7 @@ def retried(
     return (yield from attempt())
 
 
-def ask(request: Callable[[], Result], stage: Stage) -> Steps[Result]:
+def ask[Result](request: Callable[[], Result], stage: Stage) -> Steps[Result]:
     """`retried`, for a request that is made in one step."""
 
     def attempt() -> Steps[Result]:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
+lazy import astropy.table
+lazy from astropy.io import fits
 
 from explorer.catalogs import limits
 from explorer.catalogs.formats.in_memory import from_astropy
@@ -13,9 +15,6 @@ from explorer.core.errors import InputError
 
 
 def read(stream: IO[bytes]) -> Iterator[Table]:
-    import astropy.table
-    from astropy.io import fits
-
     with warnings.catch_warnings(action="ignore"):
         units = fits.HDUList.fromstring(stream.read())
         tables = [unit for unit in units if isinstance(unit, fits.BinTableHDU | fits.TableHDU)]

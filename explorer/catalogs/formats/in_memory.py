@@ -56,5 +56,5 @@ def _from_pandas(frame: pd.DataFrame) -> Table:
 def _from_objects(column: pd.Series) -> Any:
     try:
         return pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # cells of several kinds
+    except pa.ArrowException, OverflowError:  # cells of several kinds
         return pa.array(column.astype("str"), from_pandas=True)

@@ -8,6 +8,7 @@ from functools import cache
 from typing import IO, Any
 
 import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from explorer.catalogs import limits
 from explorer.catalogs.formats.table import Table
@@ -33,16 +34,12 @@ def footer_of(path: str) -> Any:
     with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
         if stream.read(len(MARK)) != MARK:
             return None
-    import pyarrow.parquet as pq
-
     with pa.OSFile(path) as file:
         return pq.read_metadata(file)
 
 
 def open_parquet(source: Any, footer: Any = None, **options: Any) -> Any:
     """Text stays packed as a dictionary, which is quick to group and safe until it is measured."""
-    import pyarrow.parquet as pq
-
     file = pq.ParquetFile(source, metadata=footer, pre_buffer=False, **options)
     footer = file.metadata
     packed = [

@@ -89,7 +89,7 @@ class Table:
     opened: dict[str, Column] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(cls, names: Iterable[object], columns: Iterable[Any], **known: Any) -> "Table":
+    def of(cls, names: Iterable[object], columns: Iterable[Any], **known: Any) -> Table:
         """From Arrow columns. One row of arrays, as IDL writes, is taken for columns."""
         by_name = dict(zip(unique_names(names), columns, strict=True))
         n_rows = len(next(iter(by_name.values()), ()))
@@ -110,7 +110,7 @@ class Table:
         return cls(list(by_name), n_rows, by_name.__getitem__, **known)
 
     @classmethod
-    def joined(cls, tables: Sequence["Table"]) -> "Table":
+    def joined(cls, tables: Sequence[Table]) -> Table:
         """The rows of tables that have the same columns, one after another."""
         if len(tables) == 1:
             return tables[0]
@@ -124,7 +124,7 @@ class Table:
             original=None,
         )
 
-    def with_column(self, name: str, cells: Any) -> "Table":
+    def with_column(self, name: str, cells: Any) -> Table:
         """The table with a last column. One that had its name is kept as `input_NAME`."""
         renamed = name
         while renamed in self.names:
@@ -139,11 +139,11 @@ class Table:
 
         return replace(self, names=names, stored=stored, original=original)
 
-    def with_constant(self, name: str, text: str) -> "Table":
+    def with_constant(self, name: str, text: str) -> Table:
         cells = pa.DictionaryArray.from_arrays(np.zeros(len(self), np.int32), [text], safe=False)
         return replace(self, names=[n for n in self.names if n != name]).with_column(name, cells)
 
-    def take(self, places: Ints) -> "Table":
+    def take(self, places: Ints) -> Table:
         cells = {name: self.stored(name).take(places) for name in self.names}
         return replace(self, n_rows=len(places), stored=cells.__getitem__, original=None)
 

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO
 
+lazy import openpyxl
+
 from explorer.catalogs import limits
 from explorer.catalogs.formats.table import Table
 from explorer.catalogs.formats.text.plain import read_plain
@@ -16,8 +18,6 @@ from explorer.core.errors import InputError
 
 
 def read(stream: IO[bytes]) -> Iterator[Table]:
-    import openpyxl
-
     archive = zipfile.ZipFile(stream)
     if not is_workbook(archive):
         raise InputError("it is a zip of files, where one table is needed.")

@@ -26,7 +26,7 @@ class Measure:
     check: Callable[[int], object] = int  # may refuse so many clusters, ahead of the work
 
     @classmethod
-    def of_each(cls, function: Callable[[Floats, Floats], Floats], key: str) -> "Measure":
+    def of_each(cls, function: Callable[[Floats, Floats], Floats], key: str) -> Measure:
         """From a top-level function of one cluster's colours and magnitudes."""
         return cls(partial(_one_by_one, function), key)
 

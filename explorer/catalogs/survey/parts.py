@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import pyarrow.parquet as pq
 
 from explorer.catalogs.columns.identity import cluster_column
 from explorer.catalogs.columns.names import unique_names
@@ -85,8 +86,6 @@ def part_in_place(file: File, column: str | None = None) -> Part | None:
 
 def part_of_block(file: File, block: Block, number: int, folder: Path) -> Part:
     """A table that was read whole, copied to the folder to wait for the rest of its clusters."""
-    import pyarrow.parquet as pq
-
     table, stamp = block.table, file.stamp or tuple(os.urandom(8))
     path = folder / f"{fingerprint(file.name, stamp, number)}.parquet"
     with whole_file(path) as scratch:

@@ -5,20 +5,18 @@ import hashlib
 import json
 import os
 from dataclasses import is_dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from explorer.core.data.bands import Axes
 from explorer.core.data.cmd import Entry, Provenance
 
-Class = TypeVar("Class", bound=type)
-
 _TAG = "\0"
 _CLASSES: dict[str, type] = {kind.__name__: kind for kind in (Axes, Entry, Provenance)}
 
 
-def record(kind: Class) -> Class:
+def record[Class: type](kind: Class) -> Class:
     """Allow a dataclass to be read back. Its sequences return as tuples."""
     _CLASSES[kind.__name__] = kind
     return kind

@@ -76,18 +76,18 @@ class Axes:
     reddening: tuple[float, float] | None = None
 
     @classmethod
-    def from_bands(cls, blue: str, red: str, mag: str) -> "Axes":
+    def from_bands(cls, blue: str, red: str, mag: str) -> Axes:
         """The axes `mag` against `blue` − `red`, with the usual extinction of those bands."""
         if not {blue, red, mag} <= BANDS.keys():
             raise InputError(f"Give three bands from {', '.join(BANDS)}.")
         extinction = BANDS[blue].extinction, BANDS[red].extinction, BANDS[mag].extinction
         return cls(f"{blue} − {red}", mag, (blue, red, mag)).with_extinction(*extinction)
 
-    def with_extinction(self, blue: float, red: float, mag: float) -> "Axes":
+    def with_extinction(self, blue: float, red: float, mag: float) -> Axes:
         """The same axes, reddened by these values of A/E(B−V)."""
         return replace(self, reddening=(round(blue - red, 6), mag))
 
-    def matches(self, other: "Axes") -> bool:
+    def matches(self, other: Axes) -> bool:
         """Whether CMDs on the two sets of axes may share a map or a model."""
         if self.bands or other.bands:
             return self.bands == other.bands

@@ -121,7 +121,7 @@ class CMD:
         pairs = zip(stars.index, ids, strict=True)
         return [f"row {_counted(row)}" if pd.isna(name) else str(name) for row, name in pairs]
 
-    def where(self, kept: Mask) -> "CMD":
+    def where(self, kept: Mask) -> CMD:
         """The same CMD with only these stars."""
         return replace(
             self,

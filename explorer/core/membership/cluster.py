@@ -57,7 +57,7 @@ class Cluster:
     error_scale: float = 1.0
 
     @classmethod
-    def at(cls, seed: Seed, patch: Patch) -> "Cluster":
+    def at(cls, seed: Seed, patch: Patch) -> Cluster:
         shares = np.full(patch.bins[-1] + 1, 0.2)
         return cls(seed.values, seed.spread, seed.centre, seed.radius, shares)
 
@@ -81,7 +81,7 @@ class Cluster:
 
     def improved(
         self, patch: Patch, misfit: Misfit, members: Floats, sizes: Any, most_scale: float
-    ) -> "Cluster":
+    ) -> Cluster:
         """One step uphill, given how many members each star stands for."""
         firm = members * (_FREEDOM + 3) / (_FREEDOM + misfit.distance)
         mean = self.mean + misfit.uncertainty(firm) @ (firm @ misfit.pulls)

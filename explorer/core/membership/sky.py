@@ -71,7 +71,7 @@ class Patch:
     luck: Floats
 
     @classmethod
-    def of(cls, stars: Astrometry) -> "Patch":
+    def of(cls, stars: Astrometry) -> Patch:
         faintness = stars.errors[:, 0] if stars.mag is None else stars.mag
         luck = (stars.values @ [7919.1, 4513.7, 2753.3] + 9973.9 * stars.dec) % 1
         order = np.argsort(faintness + 1e-9 * luck)
@@ -105,7 +105,7 @@ class Patch:
     def __len__(self) -> int:
         return len(self.order)
 
-    def take(self, chosen: Ints) -> "Patch":
+    def take(self, chosen: Ints) -> Patch:
         own = ("order", "places", "values", "covariances", "bins", "luck")
         return replace(self, **{name: getattr(self, name)[chosen] for name in own})
 

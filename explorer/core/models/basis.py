@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from sklearn.kernel_approximation import Nystroem
 
 from explorer.core.arrays import Floats
 from explorer.core.models.model import Domain, squared_distances
@@ -25,9 +26,7 @@ class Basis:
     whitening: Floats
 
     @classmethod
-    def of(cls, rows: Floats, domain: Domain, guide: NetworkModel | None) -> "Basis":
-        from sklearn.kernel_approximation import Nystroem  # slow to import; only training needs it
-
+    def of(cls, rows: Floats, domain: Domain, guide: NetworkModel | None) -> Basis:
         sample = rows[np.random.default_rng(0).permutation(len(rows))[:_MOST_ROWS]]
         _, place, hidden = _views(sample, domain, guide)
         kernel = Nystroem(gamma=_GAMMA, n_components=min(_LANDMARKS, len(sample)), random_state=0)

@@ -25,13 +25,13 @@ class Examples:
     shifts: Floats
 
     @classmethod
-    def joined(cls, parts: list["Examples"]) -> "Examples":
+    def joined(cls, parts: list[Examples]) -> Examples:
         return cls(
             np.concatenate([part.summaries for part in parts]),
             np.concatenate([part.shifts for part in parts]),
         )
 
-    def __getitem__(self, clusters: np.ndarray) -> "Examples":
+    def __getitem__(self, clusters: np.ndarray) -> Examples:
         return Examples(self.summaries[clusters], self.shifts[clusters])
 
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -80,12 +81,12 @@ class Domain:
     reach: float
 
     @classmethod
-    def of(cls, rows: Floats, cluster_of: Ints) -> "Domain":
+    def of(cls, rows: Floats, cluster_of: Ints) -> Domain:
         centre, spread = rows.mean(axis=0), rows.std(axis=0) + _LEAST_SPREAD
         low, high = rows[:, _WATCHED].min(axis=0), rows[:, _WATCHED].max(axis=0)
         margin = np.maximum(0.05 * (high - low), _LEAST_MARGIN)
         chosen = np.random.default_rng(0).permutation(len(rows))[:_MOST_NEIGHBOURS]
-        neighbours = ((rows[chosen] - centre) / spread).astype(np.float32)
+        neighbours: Any = ((rows[chosen] - centre) / spread).astype(np.float32)
         distances = squared_distances(neighbours, neighbours)
         distances[cluster_of[chosen, None] == cluster_of[chosen]] = np.inf
         nearest = _strangeness(rows[chosen], distances)

@@ -33,7 +33,7 @@ class Validation:
     @classmethod
     def of(
         cls, target: str, names: list[str], true: Floats, fold_of: Ints, *estimates: Floats
-    ) -> "Validation":
+    ) -> Validation:
         """From arrays over every cluster: the predictions, then any interval's two ends."""
         known, every = np.isfinite(true), np.array(names, dtype=object)
         true, fold_of = true[known], fold_of[known]

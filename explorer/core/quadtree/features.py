@@ -30,7 +30,7 @@ class FeatureTable:
     axis_names: tuple[str, ...] = ("color", "mag")
 
     @classmethod
-    def of(cls, entries: Sequence[Entry], medians: Floats) -> "FeatureTable":
+    def of(cls, entries: Sequence[Entry], medians: Floats) -> FeatureTable:
         return cls(
             [entry.name for entry in entries],
             np.array([entry.n_stars for entry in entries]),

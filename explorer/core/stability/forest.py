@@ -7,6 +7,7 @@ longer than the reference clusters themselves.
 
 import numpy as np
 from numba import njit
+lazy from sklearn.tree import DecisionTreeClassifier
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.compiled import inner_kernel, kernel
@@ -30,8 +31,6 @@ def forest_guesses(known: Floats, targets: Floats, wanted: Floats, seed: int) ->
 
 def forest_votes(known: Floats, labels: Ints, wanted: Floats, seed: int) -> Ints:
     """The labels of the rows `wanted`, by scikit-learn's trees, with a chance to cancel between."""
-    from sklearn.tree import DecisionTreeClassifier
-
     rng, n, classes = np.random.default_rng(seed), len(labels), np.unique(labels)
     fitted, asked = known.astype(np.float32), wanted.astype(np.float32)
     votes = np.zeros((len(wanted), len(classes)))

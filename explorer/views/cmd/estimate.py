@@ -1,7 +1,7 @@
 """The CMD tab's panel of estimated parameters, which follows the sliders."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import panel as pn
@@ -16,17 +16,17 @@ from explorer.views.state.jobs import Job, Latest
 from explorer.views.state.page_state import State
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text, heading
-
-if TYPE_CHECKING:
-    from explorer.core.models.choice import Source
-    from explorer.core.models.model import Estimates
+lazy from explorer.core.models.choice import Source, isochrone_settings, source_for
+lazy from explorer.core.models.model import Estimates
+lazy from explorer.core.models.summary import summarise
+lazy from explorer.storage.model_file import gaia_model
 
 
 @dataclass(frozen=True, eq=False)
 class _Reading:
-    source: "Source"
-    now: "Estimates"
-    clean: "Estimates"
+    source: Source
+    now: Estimates
+    clean: Estimates
     isochrone: dict[str, float]
 
 
@@ -66,7 +66,7 @@ class EstimatePanel(Viewer):
             steps = _source(asked[0], asked[1:])
             self._job = Job(self._state.visit, steps, None, self._ended, self._found)
 
-    def _found(self, source: "Source") -> None:
+    def _found(self, source: Source) -> None:
         self._source = source
         self._estimate()
 
@@ -119,25 +119,17 @@ class EstimatePanel(Viewer):
         return self._layout
 
 
-def _source(name: str, sets: tuple[Collection, ...]) -> Steps["Source"]:
+def _source(name: str, sets: tuple[Collection, ...]) -> Steps[Source]:
     # Imported on the job's thread, so that the first paint waits for none of it.
-    from explorer.core.models.choice import source_for
-    from explorer.storage.model_file import gaia_model
-
     return (yield from source_for(sets[0].cmds[name], sets, gaia_model()))
 
 
 @remembered
 def _summary(cmd: CMD) -> np.ndarray:
-    from explorer.core.models.summary import summarise
-
     return summarise(cmd.color, cmd.mag)
 
 
-def _read(source: "Source", cmd: CMD, clean: CMD) -> _Reading:
-    from explorer.core.models.choice import isochrone_settings
-    from explorer.storage.model_file import gaia_model
-
+def _read(source: Source, cmd: CMD, clean: CMD) -> _Reading:
     now, before = (source.model.predict(_summary(c), targets=source.targets) for c in (cmd, clean))
     simulated = gaia_model()
     otherwise = simulated.predict(_summary(cmd)).first() if simulated.axes.matches(cmd.axes) else {}

@@ -22,6 +22,7 @@ from explorer.views.state.page_state import State
 from explorer.views.state.scene import Scene, strengths
 from explorer.views.state.settings import DEEPEST
 from explorer.views.widgets.card import Card
+lazy from explorer.plots.cmd import frame_figure
 
 _HELP = "Each line halves its cell's stars. Hover a line or star, click a cell, scroll to zoom."
 _SCREEN_PIXELS_PER_BIN = 2
@@ -165,6 +166,4 @@ class CmdPanel:
             self.refresh()
 
     def _still_figure(self, frame: Frame) -> Any:
-        from explorer.plots.cmd import frame_figure  # HoloViews is not needed for the first paint
-
         return frame_figure(frame, self._track)

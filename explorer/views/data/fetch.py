@@ -1,7 +1,6 @@
 """The controls that fetch a cluster or a survey. Only the host is shown them."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import panel_material_ui as pmui
 
@@ -18,9 +17,7 @@ from explorer.views.widgets.controls import button, progress_bar
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text, heading
 from explorer.views.workarounds import report_at_once
-
-if TYPE_CHECKING:
-    from explorer.catalogs.archives.fetching import Fetched
+lazy from explorer.catalogs.archives.fetching import Fetched, fetch
 
 _BOX = {"sizing_mode": "stretch_width", "size": "small", "margin": (6, 14)}
 
@@ -93,9 +90,7 @@ class FetchControls:
             start.disabled = running
 
 
-def _steps(name: str, radius: float | None) -> Steps["Fetched"]:
-    from explorer.catalogs.archives.fetching import fetch  # slow, so on the job's thread
-
+def _steps(name: str, radius: float | None) -> Steps[Fetched]:
     return (yield from fetch(name, radius))
 
 
@@ -103,7 +98,7 @@ def _advance(workspace: Workspace, step: Progress) -> None:
     _report(workspace, Status(doing=step.stage, share=step.share))
 
 
-def _open(workspace: Workspace, served: Served, fetched: "Fetched") -> None:
+def _open(workspace: Workspace, served: Served, fetched: Fetched) -> None:
     _report(workspace, Status(tuple(fetched.notes)))
     task = partial(open_fetched, fetched.data, served)
     workspace.read(f"Reading {fetched.data.title}…", task, workspace.work.view.get(SET, ""))

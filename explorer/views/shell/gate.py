@@ -36,7 +36,7 @@ class Visitor:
     is_host: bool
 
     @classmethod
-    def of(cls, cookies: dict[str, str], port: object, is_host: bool) -> "Visitor":
+    def of(cls, cookies: dict[str, str], port: object, is_host: bool) -> Visitor:
         # Cookies know no ports, and two servers must not write to one workspace.
         cookie = f"cmd-explorer-{port}"
         key = cookies.get(cookie, "")

@@ -14,6 +14,9 @@ from explorer.views.state.page_state import State
 from explorer.views.widgets.controls import button
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text
+lazy from explorer.core.models.choice import teachers
+lazy from explorer.core.models.training import quick_folds, usable_targets
+lazy from explorer.storage.model_file import gaia_model
 
 
 def script_panel(state: State) -> pn.Column:
@@ -57,9 +60,6 @@ def _splits(state: State) -> list[str]:
 
 
 def _estimate(state: State) -> list[str]:
-    from explorer.core.models.choice import teachers
-    from explorer.storage.model_file import gaia_model  # slow to import
-
     axes = state.collection.entries[state.cluster].axes
     teacher = next(teachers(axes, [state.collection, *state.library.values()]), None)
     if teacher is None and not gaia_model().axes.matches(axes):
@@ -87,8 +87,6 @@ def _map(state: State) -> list[str]:
 
 
 def _regression(state: State) -> list[str]:
-    from explorer.core.models.training import quick_folds, usable_targets  # slow to import
-
     best = f"explorer.validate_best(clusters, folds={quick_folds(state.collection)})"
     skip = "except explorer.InputError as reason:"
     lines = [

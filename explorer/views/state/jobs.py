@@ -161,7 +161,7 @@ class InTurn:
     def draw(self, card: Any, draw: Callable[[], object], *inputs: object) -> None:
         """Queue a card's drawing, unless it was last asked for with the same inputs."""
         last = self._asked.get(card, ())
-        if len(last) == len(inputs) and all(map(_same, last, inputs)):
+        if len(last) == len(inputs) and all(map(_same, last, inputs, strict=False)):
             return
         if not self._waiting:
             self._visit.later(self._draw_next, 1)

@@ -44,7 +44,7 @@ def from_query(query: str) -> Values:
         if key == READ or (key in PARAMETERS and not isinstance(PARAMETERS[key].default, str)):
             try:
                 values[key] = json.loads(text)
-            except (RecursionError, ValueError):
+            except RecursionError, ValueError:
                 continue
     return values
 
@@ -59,7 +59,7 @@ def check(key: str, value: Any) -> str:
         if is_number and (isinstance(value, bool) or not math.isfinite(value)):
             raise ValueError
         parameter.owner(**{parameter.name: value})  # a throwaway owner, for param's own checks
-    except (OverflowError, TypeError, ValueError):
+    except OverflowError, TypeError, ValueError:
         return f"it must be {_expected(parameter)}"
     if key == "regions" and not all(map(_is_region, value)):
         return "each region is [keep, colours, magnitudes]"
@@ -80,7 +80,7 @@ def _is_region(region: Any) -> bool:
         outline = np.array(sides)
         is_outline = outline.ndim == 2 and len(outline) == 2 and outline.shape[1] >= 3
         return isinstance(keep, bool) and is_outline and bool(np.isfinite(outline).all())
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
 
 

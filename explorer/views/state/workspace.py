@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from explorer.core.errors import InputError
 from explorer.storage.project import Values
@@ -19,10 +19,8 @@ from explorer.storage.work import Work
 from explorer.views.state.jobs import Job, Latest
 from explorer.views.state.resolution import view_defaults
 from explorer.views.state.snapshot import SET
-
-if TYPE_CHECKING:
-    from explorer.views.state.page_state import State
-    from explorer.views.state.workspaces import Workspaces
+lazy from explorer.views.state.page_state import State
+lazy from explorer.views.state.workspaces import Workspaces
 
 # A thread of its own, so that no long job stands between a change and the disk.
 _SAVING = ThreadPoolExecutor(1, "explorer-saving")
@@ -63,7 +61,7 @@ Task = Callable[[Work, str], Outcome]
 
 
 class Workspace:
-    def __init__(self, work: Work, key: str, home: "Workspaces") -> None:
+    def __init__(self, work: Work, key: str, home: Workspaces) -> None:
         self.work, self._home = work, home
         self._save = partial(home.save, key)
         self._check_growth = partial(home.check_growth, key)
@@ -82,7 +80,7 @@ class Workspace:
         self._saver = Latest(self, self._saved, self._saved, _SAVING)
 
     @property
-    def pages(self) -> list["State"]:
+    def pages(self) -> list[State]:
         """Those that are open, the last used last."""
         self._pages = [page for page in self._pages if not page.visit.ended.is_set()]
         return self._pages
@@ -95,7 +93,7 @@ class Workspace:
         # In a new context, which holds no page's document.
         Context().run(self._home.loop.add_callback, callback, *arguments)
 
-    def attend(self, page: "State") -> None:
+    def attend(self, page: State) -> None:
         self._pages = [*(other for other in self.pages if other is not page), page]
 
     def change(self, work: Work, save: bool = True) -> None:

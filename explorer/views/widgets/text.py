@@ -25,7 +25,7 @@ class Text(pn.pane.HTML):
         self._full_margin = self.margin
         self.markup(self.object or "")
 
-    def say(self, *sentences: str, kind: str = "help") -> "Text":
+    def say(self, *sentences: str, kind: str = "help") -> Text:
         """`kind` is help, plain, info, success, warning or error. Saying nothing hides the pane."""
         paragraphs = "".join(f"<p>{escape(sentence)}</p>" for sentence in sentences if sentence)
         if kind in ("help", "plain"):
@@ -35,13 +35,13 @@ class Text(pn.pane.HTML):
             paragraphs and f'<div class="message {kind}" role="{role}">{paragraphs}</div>'
         )
 
-    def error(self, sentence: str) -> "Text":
+    def error(self, sentence: str) -> Text:
         return self.say(sentence, kind="error")
 
-    def title(self, title: str, help_text: str = "") -> "Text":
+    def title(self, title: str, help_text: str = "") -> Text:
         return self.markup(f'<h2>{escape(title)}</h2><p class="help">{escape(help_text)}</p>')
 
-    def table(self, table: pd.DataFrame | Mapping[str, Any], digits: int = 3) -> "Text":
+    def table(self, table: pd.DataFrame | Mapping[str, Any], digits: int = 3) -> Text:
         """A small table, without its index. Plain columns are quicker than a DataFrame."""
         columns = [np.asarray(values) for _, values in table.items()]
         kinds = ["number" if _holds_numbers(values) else "text" for values in columns]
@@ -54,10 +54,10 @@ class Text(pn.pane.HTML):
         body = "".join(row("td", cells) for cells in zip(*columns, strict=True))
         return self.markup(f'<div class="scroll"><table>{row("th", table)}{body}</table></div>')
 
-    def code(self, source: str) -> "Text":
+    def code(self, source: str) -> Text:
         return self.markup(f"<pre>{escape(source)}</pre>")
 
-    def key(self, colors: Mapping[str, str]) -> "Text":
+    def key(self, colors: Mapping[str, str]) -> Text:
         """A legend: each label behind a stroke of its colour."""
         return self.markup(
             "".join(
@@ -66,7 +66,7 @@ class Text(pn.pane.HTML):
             )
         )
 
-    def markup(self, html: str) -> "Text":
+    def markup(self, html: str) -> Text:
         """HTML that we wrote ourselves; anything from a user must already be escaped."""
         # Not `visible`: Panel's HTML view throws if that changes before it has been drawn.
         margin = self._full_margin if html else 0

@@ -3,6 +3,8 @@
 import re
 import warnings
 
+lazy from astropy.io import ascii
+
 from explorer.catalogs import limits
 from explorer.catalogs.formats.in_memory import from_astropy
 from explorer.catalogs.formats.missing import BLANKS
@@ -22,8 +24,6 @@ def read(text: str, head: str) -> list[Table]:
     kind = next((kind for kind, mark in _MARKS.items() if re.search(mark, head)), None)
     if not kind:
         return []
-    from astropy.io import ascii
-
     limits.check_shape(text.count("\n"), 1)
     blanks = [(blank, "0") for blank in BLANKS]
     with warnings.catch_warnings(action="ignore"):

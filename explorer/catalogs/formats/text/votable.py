@@ -4,6 +4,8 @@ import io
 import re
 import warnings
 
+lazy from astropy.io import votable
+
 from explorer.catalogs import limits
 from explorer.catalogs.formats.in_memory import from_astropy
 from explorer.catalogs.formats.table import Table
@@ -16,8 +18,6 @@ def read(text: str, head: str) -> list[Table]:
     """The tables, or none if the text is of another kind."""
     if not (head.lstrip().startswith("<") and "<VOTABLE" in head):
         return []
-    from astropy.io import votable
-
     # A table's rows must be in the file: Astropy would follow a link to any path or address.
     if re.search(r"<(?:\w+:)?(?:STREAM\b[^<]*\bhref|PARQUET)|<!(?:ENTITY|ATTLIST)", text):
         raise InputError("it is a VOTable that points to data outside itself.")

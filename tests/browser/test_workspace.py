@@ -226,6 +226,10 @@ def test_a_visitor_to_a_shared_server_gets_the_hosts_numbers_and_not_its_powers(
             host.get_by_role("textbox", name="Cluster name").fill("ngc2516")
             host.keyboard.press("Enter")
             says(host, "in the queue")
+            click(host, "Cancel")
+            says(host, "Stopped.")
+            click(host, "Get its stars")
+            says(host, "in the queue")
             reload(host)
             says(host, "in the queue")
             sky.phases = ["COMPLETED"]

@@ -43,13 +43,13 @@ class FetchControls:
             button("Get its stars", self._fetch_cone, "Ask the Gaia archive for a cone around it."),
             button("Fetch", lambda: self._fetch(self._survey.value), "Download the survey."),
         )
-        self._cancel = button("Cancel", self._stop, "A survey can be resumed.", visible=False)
+        self._cancel = button("Cancel", self._stop, visible=False, sizing_mode="fixed", width=120)
         self._bar, self._message = progress_bar(), Text()
         self.view = column(
             heading("Real data"),
             *(self._name, self._radius, self._starts[0], self._survey, self._starts[1]),
-            *(self._bar, self._message, self._cancel),
         )
+        self.status = column(self._bar, self._message, self._cancel)
         state.follow("Data", ["fetching"], self._show)
 
     def _fetch_cone(self) -> None:

@@ -59,6 +59,7 @@ class DataView(Part, param.Parameterized):
             multiple=True,
             sx=_DROP_ZONE,
         )
+        fetch = FetchControls(state) if state.is_host else None
         self.controls = column(
             heading("Clusters"),
             self._sets.widget,
@@ -71,11 +72,12 @@ class DataView(Part, param.Parameterized):
             self._tables.widget,
             self._close_table,
             self._uploader("Upload abundances", self._intake.abundances),
-            *([FetchControls(state).view] if state.is_host else []),
+            *([fetch.view] if fetch else []),
         )
         self.view = column(
             drop_zone.widget,
             Text().say(_FORMATS),
+            *([fetch.status] if fetch else []),
             self._busy,
             self._status,
             self._report.view,

@@ -24,6 +24,7 @@ lazy from explorer.estimates import estimate, validate_best
 lazy from explorer.estimator import ClusterRegressor
 lazy from explorer.members import Members, find_members
 lazy from explorer.plots.cmd import plot_cmd
+lazy from explorer.plots.members import apply_lassos
 lazy from explorer.study import stability_study
 
 __version__ = "0.1.0"
@@ -38,6 +39,7 @@ __all__ = [
     "Perturber",
     "QuadtreeFeatures",
     "ReadOptions",
+    "apply_lassos",
     "apply_regions",
     "compare",
     "consensus_labels",

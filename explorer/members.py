@@ -16,6 +16,7 @@ from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.read import Block, cmds_in
 from explorer.catalogs.sources import Readable, Source, as_source, reading, stem_of
 from explorer.core.arrays import Floats, Mask
+from explorer.core.data.bands import Axes
 from explorer.core.data.cmd import CMD
 from explorer.core.errors import InputError
 from explorer.core.membership.search import Group, find_groups
@@ -55,6 +56,8 @@ class Members:
     clusters: Sequence[Group]
     notes: tuple[str, ...] = ()
     chosen: int = 0
+    diagram: tuple[Floats, Floats, Axes] | None = None  # of the CMD that it came as, if it did
+    by_hand: Floats | None = None  # probabilities that stand in place of the search's
 
     @property
     def found(self) -> bool:
@@ -64,7 +67,9 @@ class Members:
     def probability(self) -> Floats:
         probability = np.full(len(self.table), np.nan)
         own = self.clusters[self.chosen].probability if self.found else 0
-        probability[self.has_astrometry] = np.round(own, 4)
+        probability[self.has_astrometry] = np.round(
+            own if self.by_hand is None else self.by_hand, 4
+        )
         return probability
 
     @property
@@ -76,7 +81,7 @@ class Members:
 
     def cmd(self, min_membership: float = 0.5, **options: Any) -> CMD:
         """The CMD of the stars above a probability. The rest are its `nonmembers`."""
-        if not self.found:
+        if not self.found and self.by_hand is None:
             raise InputError(self.describe()[0])
         given = ReadOptions(membership=COLUMN, min_membership=min_membership, **options)
         with reading(self.name):
@@ -110,7 +115,10 @@ class Members:
 
 
 def find_members(
-    source: Readable | CMD, near: tuple[float, float] | None = None, cluster: int = 1
+    source: Readable | CMD,
+    near: tuple[float, float] | None = None,
+    cluster: int = 1,
+    colourless: bool = False,
 ) -> Members:
     """Give each star of a raw field its probability of belonging to a cluster there.
 
@@ -124,6 +132,8 @@ def find_members(
         A proper motion in mas/yr at which to look. By default, every motion is searched.
     cluster : int
         Which of several the probabilities are for, from 1. Rich and central ones come first.
+    colourless : bool
+        After a CMD's stars, take the rows that it dropped for want of a colour, as for a file.
 
     Returns
     -------
@@ -139,10 +149,16 @@ def find_members(
     False
     """
     place: Source
+    diagram = None
     if isinstance(source, CMD):
         name = place = source.name
         units = source.rows.units if source.rows else {}
-        table = replace(in_memory.read(source.stars), simulated=source.simulated, units=units)
+        rows = source.stars
+        if colourless and source.rows and source.rows.colourless:
+            rows = pd.concat([rows, source.rows.colourless()])
+        blank = np.full(len(rows) - len(source), np.nan)
+        diagram = np.append(source.color, blank), np.append(source.mag, blank), source.axes
+        table = replace(in_memory.read(rows), simulated=source.simulated, units=units)
     else:
         place, table = longest_table(as_source(source))
         name = stem_of(place)
@@ -152,7 +168,7 @@ def find_members(
     if not 1 <= cluster <= max(1, len(groups)):
         raise InputError(f"There is no cluster {cluster}, as {name} has {len(groups)}.")
     sentences = tuple(f"{name}: {note}." for note in notes)
-    return Members(name, table, stars, has_astrometry, groups, sentences, cluster - 1)
+    return Members(name, table, stars, has_astrometry, groups, sentences, cluster - 1, diagram)
 
 
 def is_raw_cone(cmd: CMD) -> bool:

@@ -12,9 +12,9 @@ from explorer.catalogs import limits
 from explorer.catalogs.cluster_names import spelling_key
 from explorer.catalogs.columns import identity
 from explorer.catalogs.columns.choice import choose_columns, notes_on
-from explorer.catalogs.columns.kernel import NONMEMBER
+from explorer.catalogs.columns.kernel import NONMEMBER, UNMEASURED
 from explorer.catalogs.columns.names import is_results_table
-from explorer.catalogs.columns.selection import arrange
+from explorer.catalogs.columns.selection import REASONS, arrange
 from explorer.catalogs.columns.sheets import with_photometry
 from explorer.catalogs.formats import tables_in
 from explorer.catalogs.formats.table import Table
@@ -157,9 +157,12 @@ def cmds_in(block: Block, options: ReadOptions, most_clusters: int = 1) -> list[
     entries[0] = replace(entries[0], provenance=replace(known, notes=notes))
     cmds = []
     stops = stars.starts + stars.fates[:, : NONMEMBER + 1].sum(axis=1)
+    is_uncut = not (choice.membership or choice.mag_range or choice.more_axes)
     for entry, start, stop in zip(entries, stars.starts.tolist(), stops.tolist(), strict=False):
         load = partial(table.rows, stars.rows[start : start + entry.n_stars])
-        rows = Rows(load, ids, table.units, table.names)
+        n_colourless = is_uncut * entry.provenance.dropped.get(REASONS[UNMEASURED], 0)
+        others = partial(table.rows, stars.rows[stop : stop + n_colourless])
+        rows = Rows(load, ids, table.units, table.names, others if n_colourless else None)
         cmds.append(as_cmd(entry, stars.values[:, start:stop], rows))
     return cmds
 

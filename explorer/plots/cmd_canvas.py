@@ -1,19 +1,14 @@
-"""The live CMD: a Bokeh figure that is built once, and then only has its sources replaced."""
-
-from typing import Any
+"""The live CMD: its stars, its splits, and the marks that go with them."""
 
 import numpy as np
 from bokeh import models
-from bokeh.core.property.validation import without_property_validation
-from bokeh.plotting import figure
 
 from explorer.core.arrays import Floats
 from explorer.core.data.bands import Axes
 from explorer.core.data.raster import SHADES, Window
 from explorer.plots import cmd_layers as layers
+from explorer.plots.canvas import Canvas
 from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, LEVELS, ORANGE
-
-ZOOM_PAUSE_MS = 60  # how long the wheel must rest before the browser reports the new view
 
 _ENDS = ("x0", "y0", "x1", "y1")
 _COLUMNS = {
@@ -38,41 +33,15 @@ _SPLIT_TIPS = [
 ]
 
 
-class CmdCanvas:
+class CmdCanvas(Canvas):
     def __init__(self, name: str) -> None:
-        """`name` lets scripts find the figure, and its sources as `name.layer`."""
-        self._sources = {
-            layer: models.ColumnDataSource(_empty(layer), name=f"{name}.{layer}")
-            for layer in _COLUMNS
-        }
-        self._sent: dict[str, layers.Columns] = {}
+        super().__init__(name, _COLUMNS, "box_zoom")
         self._shading = models.LinearColorMapper(layers.density_palette(False), low=-0.5)
         self._shading.high = 2 * SHADES + 0.5
-        wheel = models.WheelZoomTool()
-        self.figure = figure(
-            name=name,
-            sizing_mode="stretch_both",
-            x_range=models.Range1d(),
-            y_range=models.Range1d(),
-            tools=["pan", wheel, "box_zoom", models.LassoSelectTool(continuous=False), "reset"],
-            active_scroll=wheel,
-            toolbar_location="right",
-            min_border_left=60,
-            lod_threshold=None,
-            lod_timeout=ZOOM_PAUSE_MS,
-        )
-        self.figure.toolbar.logo = None
-        self.figure.grid.visible = False
         self._add_layers()
 
     def _add_layers(self) -> None:
-        plot, source = self.figure, self._sources
-
-        def add(layer: str, glyph: Any) -> Any:
-            # The plotting methods would also build glyphs for selected and muted marks.
-            unused = dict.fromkeys(("selection_glyph", "nonselection_glyph", "muted_glyph"))
-            return plot.add_glyph(source[layer], glyph, name=layer, **unused)
-
+        plot, source, add = self.figure, self._sources, self._add
         levels = models.LinearColorMapper(LEVELS, low=0.5, high=len(LEVELS) + 0.5)
         by_level = {"field": "level", "transform": levels}
         add("density", models.Image(color_mapper=self._shading))
@@ -110,13 +79,8 @@ class CmdCanvas:
 
     def frame_axes(self, axes: Axes, window: Window) -> None:
         """Start on another CMD. Nothing else moves the axes."""
-        self.figure.xaxis.axis_label = f"{axes.color_label} (mag)"
-        self.figure.yaxis.axis_label = f"{axes.mag_label} (mag)"
-        for limits, (start, end) in (
-            (self.figure.x_range, window.color),
-            (self.figure.y_range, window.mag[::-1]),
-        ):
-            limits.update(start=start, end=end, reset_start=start, reset_end=end)
+        labels = f"{axes.color_label} (mag)", f"{axes.mag_label} (mag)"
+        self._frame(labels, window.color, window.mag[::-1])
 
     def set_theme(self, dark: bool) -> None:
         if self._members.glyph.fill_color != layers.star_color(dark):
@@ -124,7 +88,9 @@ class CmdCanvas:
             self._members.glyph.fill_color = layers.star_color(dark)
 
     def draw_isochrone(self, track: tuple[Floats, Floats] | None) -> None:
-        self._send(isochrone=dict(zip("xy", track, strict=True)) if track else _empty("isochrone"))
+        self._send(
+            isochrone=dict(zip("xy", track, strict=True)) if track else self._empty("isochrone")
+        )
 
     def name_stars(self, names: list[str]) -> None:
         """Of the members that are drawn one by one, until they move."""
@@ -136,15 +102,14 @@ class CmdCanvas:
         (blue, red), (bright, faint) = window.color, window.mag
         lines = layers.split_lines(frame.tree)
         lines["error"] = errors
-        ghosts = layers.split_lines(frame.clean) if frame.perturbation else _empty("ghosts")
+        ghosts = layers.split_lines(frame.clean) if frame.perturbation else self._empty("ghosts")
         members, contaminants = layers.lone_stars(frame)
-        tint = _empty("cell")
+        tint = self._empty("cell")
         if cell is not None:
             sides = np.clip(cell, [[blue], [bright]], [[red], [faint]]).reshape(4, 1)
             tint = dict(zip(_COLUMNS["cell"], sides, strict=True))
-        density = [frame.picture.image], [blue], [bright], [red - blue], [faint - bright]
         self._send(
-            density=dict(zip(_COLUMNS["density"], density, strict=True)),
+            density=layers.density_image(frame.picture),
             cell=tint,
             members=members,
             contaminants=contaminants,
@@ -156,19 +121,3 @@ class CmdCanvas:
         size = layers.star_size(frame)
         if size != self._members.glyph.size:
             self._members.glyph.size, self._contaminants.glyph.size = size, size + 1.5
-
-    @without_property_validation
-    def _send(self, **columns_by_layer: layers.Columns) -> None:
-        """Replace only the layers that changed."""
-        for layer, columns in columns_by_layer.items():
-            before = self._sent.get(layer)
-            if before is None or any(_differ(before[name], columns[name]) for name in columns):
-                self._sources[layer].data = self._sent[layer] = columns
-
-
-def _empty(layer: str) -> layers.Columns:
-    return {name: [] for name in _COLUMNS[layer]}
-
-
-def _differ(first: Any, second: Any) -> bool:
-    return np.asarray(first).tobytes() != np.asarray(second).tobytes()

@@ -109,6 +109,17 @@ def level_labels(lines: Columns, window: Window) -> Columns:
     return {"x": x[labelled], "y": y[labelled], "level": level[labelled], "text": text}
 
 
+def density_image(picture: Picture) -> Columns:
+    (left, right), (low, high) = picture.window.color, picture.window.mag
+    return {
+        "image": [picture.image],
+        "x": [left],
+        "y": [low],
+        "dw": [right - left],
+        "dh": [high - low],
+    }
+
+
 def lone_stars(frame: Frame) -> tuple[Columns, Columns]:
     """The members, and the contaminants, that are drawn one by one."""
     stars, lone = frame.stars, frame.picture.lone

@@ -14,6 +14,7 @@ from explorer.storage.project import Question, SavedSet, Scope, Values
 from explorer.storage.studies import TABLE, Study
 
 MOST_STUDIES = 20
+_RECIPE = ("members", "recipe")  # longer than a cluster's scope, so that no name can clash
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +51,20 @@ class Work:
             if name in new and str(old[name].axes) != str(new[name].axes)
         }
         selections = {scope: v for scope, v in self.selections.items() if scope not in redrawn}
-        sets = self.sets | {collection.title: collection}
-        return replace(self, sets=sets, selections=selections)
+        work = replace(self, sets=self.sets | {collection.title: collection}, selections=selections)
+        return work if old == new else work._without_cone(collection.title)
 
     def without_set(self, title: str) -> Work:
         sets = {name: each for name, each in self.sets.items() if name != title}
-        return replace(self, sets=sets, selections=self._selections_without("set", title))
+        work = replace(self, sets=sets, selections=self._selections_without("set", title))
+        return work._without_cone(title)
+
+    def recipe(self, title: str) -> Values:
+        """For a set of members, the settings that found them: its "set" is their cone's title."""
+        return self.selections.get(("set", title, *_RECIPE), {})
+
+    def made_by(self, title: str, recipe: Values) -> Work:
+        return self.selecting(("set", title, *_RECIPE), recipe)
 
     def without_table(self, title: str) -> Work:
         """Its studies stay, but no longer pass for those of the next table with this title."""
@@ -117,6 +126,11 @@ class Work:
         for saved in filter(None, unopened):
             files += [*saved.files, saved.labels]
         return size + sum(len(file.content) for file in files if isinstance(file, Upload))
+
+    def _without_cone(self, title: str) -> Work:
+        """Members that were found in it stay, but its next stars would not give them again."""
+        selections = {scope: v for scope, v in self.selections.items() if v.get("set") != title}
+        return replace(self, selections=selections)
 
     def _selections_without(self, *start: str) -> dict[Scope, Values]:
         return {scope: v for scope, v in self.selections.items() if scope[:2] != start}

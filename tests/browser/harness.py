@@ -107,6 +107,7 @@ def open_tab(page, name):
     page.get_by_role("tab", name=name, exact=True).click()
     own = {
         "CMD": "The lasso",
+        "Members": "Receive a table",
         "Map": "Perplexity",
         "Regression": "Splits behind",
         "Data": "Data set",
@@ -247,9 +248,9 @@ def limits(page, figure):
     )
 
 
-def lasso(page, figure, corners):
-    """Pick the lasso tool and draw through corners given in data coordinates."""
-    tool = page.locator(".bk-tool-icon-lasso-select:visible").first
+def lasso(page, figure, corners, tool="lasso-select", plot=0):
+    """Pick the tool beside the nth plot, and draw through corners given in data coordinates."""
+    tool = page.locator(f".bk-tool-icon-{tool}:visible").nth(plot)
     if not tool.evaluate("icon => icon.getRootNode().host.classList.contains('bk-active')"):
         tool.click()
     page.mouse.move(*still_point(page, *corners[0], figure))

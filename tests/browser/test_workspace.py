@@ -206,6 +206,10 @@ def test_a_visitor_to_a_shared_server_gets_the_hosts_numbers_and_not_its_powers(
             expect(student.get_by_role("button", name="Upload labels")).to_be_visible()
             for power in ("Fetch", "Get its stars", "Read with these choices"):
                 expect(student.get_by_role("button", name=power)).to_have_count(0)
+            student.get_by_role("tab", name="Members").click()
+            says(student, "Only the host can search this set")
+            expect(student.get_by_role("button", name="Upload labels")).to_have_count(0)
+            expect(student.get_by_role("button", name="Receive a table")).to_have_count(0)
             use_tool(student, "Show the code")
             expect(student.locator("pre")).to_contain_text("['NGC_288.txt']")
             student.goto(

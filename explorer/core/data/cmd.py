@@ -55,6 +55,7 @@ class Rows:
     id_column: str | None = None
     units: Mapping[str, str] = field(default_factory=dict)
     columns: Sequence[str] = ()  # those that are held in memory meanwhile
+    colourless: Callable[[], pd.DataFrame] | None = None  # the rows that lack only photometry
 
     @cached_property
     def table(self) -> pd.DataFrame:

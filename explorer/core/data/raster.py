@@ -25,6 +25,9 @@ class Window:
     width: int = 400
     height: int = 300
 
+    def holds(self, color: float, mag: float) -> bool:
+        return self.color[0] <= color <= self.color[1] and self.mag[0] <= mag <= self.mag[1]
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-from bokeh.events import MouseEnter, MouseLeave, RangesUpdate
+from bokeh.events import MouseEnter, MouseLeave
 
 from explorer.core.arrays import Floats
 from explorer.core.data.cmd import CMD
@@ -25,7 +25,6 @@ from explorer.views.widgets.card import Card
 lazy from explorer.plots.cmd import frame_figure
 
 _HELP = "Each line halves its cell's stars. Hover a line or star, click a cell, scroll to zoom."
-_SCREEN_PIXELS_PER_BIN = 2
 _UNKNOWN = np.full(2**DEEPEST - 1, np.nan)
 
 
@@ -52,9 +51,7 @@ class CmdPanel:
         self._is_pointed_at = False
         for crossing in (MouseEnter, MouseLeave):
             self.canvas.figure.on_event(crossing, self._pointed)
-        self.canvas.figure.on_event(RangesUpdate, self._zoomed)
-        for size in ("inner_width", "inner_height"):
-            self.canvas.figure.on_change(size, self._resized)
+        self.canvas.watch_window(self._look_through)
 
     def refresh(self) -> None:
         state, last = self._state, self.scene
@@ -68,7 +65,7 @@ class CmdPanel:
             return
         self.canvas.set_theme(state.dark)
         if not last or scene.whole is not last.whole:
-            whole, self.ids_only = full_window(scene.whole), not state.may_see_columns
+            whole, self.ids_only = full_window(scene.whole), not state.may_see(state.collection)
             self._window = replace(self._window, color=whole.color, mag=whole.mag)
             self.canvas.frame_axes(scene.whole.axes, self._window)
             self.card.retitle(scene.whole.title)
@@ -87,8 +84,7 @@ class CmdPanel:
 
     def holds(self, color: float, mag: float) -> bool:
         """Whether the point is in view, and not in the plot's margin."""
-        (blue, red), (bright, faint) = self._window.color, self._window.mag
-        return blue <= color <= red and bright <= mag <= faint
+        return self._window.holds(color, mag)
 
     def errors(self) -> Floats:
         """The sampling errors of the splits on show; NaN until the bootstrap has finished."""
@@ -151,17 +147,8 @@ class CmdPanel:
             self._errors = {cmd: errors}
             self._show(self.frame)
 
-    def _zoomed(self, event: RangesUpdate) -> None:
-        color, mag = (tuple(sorted(ends)) for ends in ((event.x0, event.x1), (event.y0, event.y1)))
-        self._look_through(replace(self._window, color=color, mag=mag))
-
-    def _resized(self, attribute: str, _old: Any, pixels: int) -> None:
-        if pixels:  # It has none while it is hidden.
-            bins: Any = min(max(pixels // _SCREEN_PIXELS_PER_BIN, 50), 900)
-            self._look_through(replace(self._window, **{attribute.removeprefix("inner_"): bins}))
-
-    def _look_through(self, window: Window) -> None:
-        if window != self._window:
+    def _look_through(self, **changes: Any) -> None:
+        if (window := replace(self._window, **changes)) != self._window:
             self._window = window
             self.refresh()
 

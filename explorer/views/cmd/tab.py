@@ -1,7 +1,6 @@
 """The CMD tab: the stars, their splits, and what the sliders do to them."""
 
 from functools import cached_property
-from typing import Any
 
 import panel as pn
 import param
@@ -14,12 +13,11 @@ from explorer.views.cmd.isochrone import follow_isochrone, isochrone_controls
 from explorer.views.cmd.panel import CmdPanel
 from explorer.views.state.page_state import State
 from explorer.views.state.scene import CHOICES, SLIDERS
+from explorer.views.state.snapshot import outline_of
 from explorer.views.widgets.cluster_controls import cluster_menu, perturbation_controls
 from explorer.views.widgets.controls import Choice, button, slider
 from explorer.views.widgets.layout import Part, column, wrapping_row
 from explorer.views.widgets.text import heading
-
-_OUTLINE_POINTS = 40  # enough for a hand-drawn region, and few enough to fit in a link
 
 
 class CmdView(Part, param.Parameterized):
@@ -98,12 +96,7 @@ class CmdView(Part, param.Parameterized):
         try:
             # The outline was drawn over reddened stars, and is stored for the clean ones.
             shift = state.scene().perturber.shift(state.reddening)
-            step = len(outline["x"]) // _OUTLINE_POINTS + 1
-            sides: list[Any] = [
-                [round(float(value - offset), 4) for value in outline[axis][::step]]
-                for axis, offset in zip("xy", shift, strict=True)
-            ]
-            regions = [*state.regions, [self.lasso_keeps, *sides]]
+            regions = [*state.regions, [self.lasso_keeps, *outline_of(outline, shift)]]
             apply_regions(state.cmd, regions)
         except InputError as error:
             self._panel.card.message.error(str(error))

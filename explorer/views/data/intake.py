@@ -64,7 +64,7 @@ class Intake:
                 rest = tuple(file for file in old.origin.sources if file is not without)
                 labels = None if old.origin.labels is without else old.origin.labels
                 old = replace(old, origin=Origin(rest, labels))
-            new = _with_enough_stars(reread(old, options, served))
+            new = with_enough_stars(reread(old, options, served))
             return replace(_opened(new), undo=f"“{title}” was read again.")
 
         self._read(f"Reading {title}…", task)
@@ -136,7 +136,13 @@ def _cone(cone: Cone, work: Work, title: str) -> Outcome:
     The file is called by the cluster's name, which is then its path in "Show the code".
     """
     with reading(cone.name):
-        files = (Upload(cone.name, cone.path.read_bytes()),)
+        file = Upload(cone.name, cone.path.read_bytes())
+    return open_held(file, work, title)
+
+
+def open_held(file: Upload, work: Work, title: str) -> Outcome:
+    """A file of the server's, as if it were dropped; or the set that it has already become."""
+    files = (file,)
     same = [each for each in work.sets.values() if origin_of(each).sources == files]
     return _opened(same[0]) if same else _drop(Question(files), work, title)
 
@@ -159,7 +165,7 @@ def _answer(options: ReadOptions | None, work: Work, title: str) -> Outcome:
 def _open(waiting: Question, work: Work, open_title: str) -> Outcome:
     origin = Origin(waiting.files, None, waiting.options)
     try:
-        collection = _with_enough_stars(origin.read())
+        collection = with_enough_stars(origin.read())
     except InputError as error:
         file = error.name if isinstance(error, UnreadableError) else waiting.files[0].name
         problem = str(error)
@@ -243,7 +249,7 @@ def _still_open(work: Work, title: str) -> Collection:
     return work.sets[title]
 
 
-def _with_enough_stars(collection: Collection) -> Collection:
+def with_enough_stars(collection: Collection) -> Collection:
     most = max(entry.n_stars for entry in collection.entries.values())
     if most < FEWEST_STARS:
         raise InputError(

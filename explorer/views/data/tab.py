@@ -11,6 +11,7 @@ from explorer.catalogs.archives.surveys import SURVEYS, is_fetched
 from explorer.catalogs.sources import Upload
 from explorer.storage.studies import TABLE
 from explorer.storage.work import Work
+from explorer.views.data.cone import ConeOffer
 from explorer.views.data.fetch import FetchControls
 from explorer.views.data.intake import Intake
 from explorer.views.data.report import Report
@@ -64,6 +65,8 @@ class DataView(Part, param.Parameterized):
             heading("Clusters"),
             self._sets.widget,
             self._close_set,
+            *([fetch.view] if fetch else []),
+            heading("Labels and field stars"),
             self._uploader("Upload labels", self._intake.labels),
             Text().say("One row per cluster: its name, then numbers such as feh or ebv."),
             self._uploader("Upload field stars", self._intake.field),
@@ -72,7 +75,6 @@ class DataView(Part, param.Parameterized):
             self._tables.widget,
             self._close_table,
             self._uploader("Upload abundances", self._intake.abundances),
-            *([fetch.view] if fetch else []),
         )
         self.view = column(
             drop_zone.widget,
@@ -80,6 +82,7 @@ class DataView(Part, param.Parameterized):
             *([fetch.status] if fetch else []),
             self._busy,
             self._status,
+            ConeOffer(state),
             self._report.view,
             Subject(state).view,
         )

@@ -14,8 +14,8 @@ from explorer.core.data.regions import inside
 from explorer.core.embedding.cluster_map import ClusterMap, map_clusters
 from explorer.core.phrases import listed
 from explorer.core.quadtree.features import feature_table
+from explorer.plots.canvas import ZOOM_PAUSE_MS
 from explorer.plots.cluster_map import WHOLE, MapPicture, View, plot_map
-from explorer.plots.cmd_canvas import ZOOM_PAUSE_MS
 from explorer.views.map.sets import map_sets
 from explorer.views.state.jobs import Latest, Settled
 from explorer.views.state.page_state import State

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import panel as pn
 
 from explorer.views.state.page_state import State
-from explorer.views.widgets.controls import button
+from explorer.views.widgets.controls import with_buttons
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text
 
@@ -44,13 +43,13 @@ def _problems(state: State) -> Iterator[object]:
         yield Text().error(f"Your work is not being saved. {state.unsaved} {advice}")
     if state.notices:
         text = Text().say(*state.notices, kind="warning")
-        yield _row(text, Dismiss=partial(state.reset, "notices"))
+        yield with_buttons(text, Dismiss=partial(state.reset, "notices"))
 
 
 def _way_out_of_lesson(state: State) -> Iterator[object]:
     if state.lesson:
         text = Text().say("This is the lesson's view. Yours is kept.", kind="info")
-        yield _row(text, **{"Back to my view": state.leave_lesson})
+        yield with_buttons(text, **{"Back to my view": state.leave_lesson})
 
 
 def _undo(state: State) -> Iterator[object]:
@@ -60,11 +59,5 @@ def _undo(state: State) -> Iterator[object]:
 
     if state.undo:
         text = Text(align="center").say(state.undo.sentence, kind="plain")
-        row = _row(text, Undo=take_back, Dismiss=state.workspace.withdraw_undo)
+        row = with_buttons(text, Undo=take_back, Dismiss=state.workspace.withdraw_undo)
         yield column(row, styles=_FLOATING)
-
-
-def _row(text: Text, **actions: Callable[[], object]) -> pn.Row:
-    look: dict[str, Any] = {"sizing_mode": None, "align": "center", "margin": (6, 14, 6, 0)}
-    buttons = (button(label, action, **look) for label, action in actions.items())
-    return pn.Row(text, *buttons, sizing_mode="stretch_width")

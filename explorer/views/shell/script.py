@@ -6,11 +6,16 @@ from pathlib import Path
 import panel as pn
 
 from explorer.catalogs.archives.surveys import SURVEYS
-from explorer.catalogs.sources import Source, Upload, short_name
+from explorer.catalogs.samples import CONES, sample_cone
+from explorer.catalogs.sources import Source, Upload, short_name, stem_of
 from explorer.core.data.collection import Collection
+from explorer.storage.project import Values
 from explorer.views.map.sets import map_sets
 from explorer.views.state.jobs import Settled
 from explorer.views.state.page_state import State
+from explorer.views.state.resolution import recipe_of
+from explorer.views.state.settings import SEARCH
+from explorer.views.state.snapshot import SET
 from explorer.views.widgets.controls import button
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text
@@ -34,6 +39,7 @@ def script_panel(state: State) -> pn.Column:
 
 def script(state: State) -> str:
     write = {"Map": _map, "Regression": _regression, "Stability": _stability, "Data": _features}
+    write["Members"] = _members
     return "\n".join(["import explorer", "", *write.get(state.tab, _splits)(state), ""])
 
 
@@ -69,6 +75,30 @@ def _estimate(state: State) -> list[str]:
         train = "clusters" if teacher is state.collection else "labelled"
         lines += [_load(state, teacher, train)] * (train != "clusters")
     return [*lines, f"print(explorer.estimate(spoilt, train={train}).to_csv(index=False))"]
+
+
+def _members(state: State) -> list[str]:
+    if state.collection.origin is None:  # It has no motions, and the tab offers this instead.
+        lines = ["members = explorer.find_members(explorer.sample_cone('young'))  # simulated"]
+    else:
+        lines = _search(state, state.recipe())
+    return [
+        *lines,
+        "print(*members.describe(), sep='\\n')",
+        f"print((members.probability > {state.cut()}).sum(), 'stars are above the cut')",
+    ]
+
+
+def _search(state: State, recipe: Values) -> list[str]:
+    near, choice, lassos = (recipe[key] for key in SEARCH)
+    where = f", near={tuple(near)!r}" if near else f", cluster={choice}" * (choice > 1)
+    cones = state.workspace.work.sets.get(recipe[SET], state.collection)
+    return [
+        _load(state, cones, "cones", as_files=True),
+        f"cone = cones.cmds[{recipe['cluster']!r}]",
+        f"members = explorer.find_members(cone{where}, colourless=True)",
+        *[f"members = explorer.apply_lassos(members, {lassos!r})"] * bool(lassos),
+    ]
 
 
 def _map(state: State) -> list[str]:
@@ -128,17 +158,31 @@ def _stability(state: State) -> list[str]:
     return [f"explorer.main({[*words, '-o', 'stability-results']!r})"]
 
 
-def _load(state: State, collection: Collection, variable: str = "clusters") -> str:
+def _load(
+    state: State, collection: Collection, variable: str = "clusters", as_files: bool = False
+) -> str:
+    """A set of members is found again in its cone, unless it is wanted `as_files`."""
     origin = collection.origin
     if origin is None:
         return f"{variable} = explorer.sample_collection()  # simulated"
-    arguments = [repr([_path(state, source) for source in origin.sources])]
+    lines, arguments = [], [f"[{', '.join(_file(state, source) for source in origin.sources)}]"]
+    if not as_files and (recipe := recipe_of(collection.title, state.workspace.work)):
+        lines = _search(state, recipe)
+        arguments = [f"{{{next(iter(collection.cmds))!r}: members.stars}}"]
     if origin.labels:
         arguments.append(f"labels={_path(state, origin.labels)!r}")
     if given := origin.options.given():
         keywords = ", ".join(f"{name}={value!r}" for name, value in given.items())
         arguments.append(f"options=explorer.ReadOptions({keywords})")
-    return f"{variable} = explorer.open_collection({', '.join(arguments)})"
+    return "\n".join([*lines, f"{variable} = explorer.open_collection({', '.join(arguments)})"])
+
+
+def _file(state: State, source: Source) -> str:
+    name = stem_of(source)
+    is_like = isinstance(source, Upload) and name in CONES
+    if is_like and source == Upload(sample_cone(name).name, sample_cone(name).read_bytes()):
+        return f"explorer.sample_cone({name!r})"
+    return repr(_path(state, source))
 
 
 def _path(state: State, source: Source) -> str:

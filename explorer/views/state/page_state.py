@@ -18,13 +18,14 @@ from explorer.views.state.jobs import Visit
 from explorer.views.state.resolution import (
     BELONGS_TO,
     HANDMADE,
+    cone_of,
     put_away,
     resolve,
     scope_of,
     view_defaults,
 )
 from explorer.views.state.scene import Scene, next_scene
-from explorer.views.state.settings import ISOCHRONE, Settings
+from explorer.views.state.settings import ISOCHRONE, SEARCH, Settings
 from explorer.views.state.snapshot import PARAMETERS, SET
 from explorer.views.state.stability_settings import StabilitySettings
 from explorer.views.state.workspace import Task, Workspace
@@ -194,7 +195,7 @@ class State(Settings):
         work, values = self.workspace.work, self._values()
         for key in () if self.lesson else keys:
             if values[key] != put_away(key, values, work):
-                work = work.selecting(scope_of(key, values), {key: values[key]})
+                work = work.selecting(scope_of(key, values, work), {key: values[key]})
         self.workspace.change(work)
 
     # What the tabs show
@@ -203,11 +204,14 @@ class State(Settings):
     def cmd(self) -> CMD:
         return self.collection.cmds[self.cluster]
 
-    @property
-    def may_see_columns(self) -> bool:
-        """The host's own files may hold more than was published."""
-        base = self.launch.served.behind(self.collection)
+    def may_see(self, collection: Collection) -> bool:
+        """Its columns. The host's own files may hold more than was published."""
+        base = self.launch.served.behind(collection)
         return self.is_host or not (base and base.is_private)
+
+    def recipe(self) -> Values:
+        """The cone that the Members tab shows, and how it is to be searched."""
+        return cone_of(self._values(), self.workspace.work) | {key: self.get(key) for key in SEARCH}
 
     def scene(self, compared: bool = False) -> Scene:
         """The chosen cluster, or the one it is compared with. Raises `InputError`."""

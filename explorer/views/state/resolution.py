@@ -11,14 +11,16 @@ from explorer.core.data.collection import Collection
 from explorer.storage.project import Scope, Values
 from explorer.storage.studies import OF_TABLE, TABLE
 from explorer.storage.work import Work
+from explorer.views.state.settings import SEARCH
 from explorer.views.state.snapshot import PARAMETERS, SET, check, defaults
 
 BELONGS_TO = (
     dict.fromkeys(("cluster", "compare", "marked", "map_guests"), SET)
-    | dict.fromkeys(("regions", "cell"), "cluster")
+    | dict.fromkeys(("regions", "cell", *SEARCH), "cluster")
     | dict.fromkeys(OF_TABLE, TABLE)
 )
-HANDMADE = ("marked", "regions", *OF_TABLE)  # those that take work, which a browser's tabs share
+# Those that take work, which a browser's tabs share.
+HANDMADE = ("marked", "regions", *SEARCH, *OF_TABLE)
 
 _ORDER = list(dict.fromkeys([SET, TABLE, *BELONGS_TO, *PARAMETERS]))  # each after its owner
 
@@ -28,18 +30,34 @@ def view_defaults() -> Values:
     return {key: value for key, value in defaults().items() if key not in BELONGS_TO}
 
 
-def scope_of(key: str, values: Mapping[str, Any]) -> Scope:
+def recipe_of(title: str, work: Work) -> Values:
+    """The search that made a set of members, if its cone is still here. A project may hold junk."""
+    recipe = work.recipe(title)
+    if recipe.keys() != {SET, "cluster", *SEARCH} or _lacks(SET, recipe[SET], recipe, work):
+        return {}
+    is_unsound = any(check(key, recipe[key]) for key in ("cluster", *SEARCH))
+    return {} if is_unsound or _lacks("cluster", recipe["cluster"], recipe, work) else recipe
+
+
+def cone_of(values: Mapping[str, Any], work: Work) -> Values:
+    """The set and cluster that the Members tab shows. For a set of members, they are its cone's."""
+    source = recipe_of(values[SET], work) or values
+    return {SET: source[SET], "cluster": source["cluster"]}
+
+
+def scope_of(key: str, values: Mapping[str, Any], work: Work) -> Scope:
     """Where a setting is put away, on a page with these values."""
     if BELONGS_TO[key] == TABLE:
         return "table", values[TABLE]
     if BELONGS_TO[key] == SET:
         return "set", values[SET]
+    values = cone_of(values, work) if key in SEARCH else values
     return "set", values[SET], values["cluster"]
 
 
 def put_away(key: str, values: Mapping[str, Any], work: Work) -> Any:
     """The setting as the work holds it. A project file may have put anything there."""
-    value = work.selections.get(scope_of(key, values), {}).get(key, PARAMETERS[key].default)
+    value = work.selections.get(scope_of(key, values, work), {}).get(key, PARAMETERS[key].default)
     return PARAMETERS[key].default if check(key, value) else value
 
 

@@ -5,10 +5,17 @@ import param
 from explorer.core.quadtree.perturb import Perturbation
 from explorer.core.simulate.isochrones import FEH_RANGE, LOG_AGE_RANGE
 
-TABS = ("CMD", "Robustness", "Map", "Regression", "Stability", "Data")
+TABS = ("CMD", "Members", "Robustness", "Map", "Regression", "Stability", "Data")
 DEEPEST = 9
 ISOCHRONE = ("log_age", "feh", "dm", "ebv")
 PERTURBATIONS = ("contamination", "reddening", "differential", "error")
+SEARCH = ("members_near", "members_choice", "members_lassos")
+LASSOS = {
+    "Picks the members": "pick",
+    "Adds its stars": "add",
+    "Removes its stars": "remove",
+    "Keeps the members inside": "keep",
+}
 TABLE_FORMATS = {
     "CSV": "csv",
     "Parquet": "parquet",
@@ -85,6 +92,24 @@ class Settings(param.Parameterized):
     )
     marked = param.List(item_type=str, doc="Names of the clusters lassoed on the map.")
 
+    members_cut = param.Number(
+        0.5,
+        bounds=(0.01, 0.99),
+        step=0.01,
+        label="Probability",
+        doc="A star is a member if its probability is above this.",
+    )
+    members_near = param.List(
+        label="Search at the motion", doc="pmra and pmdec, in mas/yr. A click on the plot sets it."
+    )
+    members_choice = param.Integer(
+        1,
+        bounds=(1, 99),
+        label="Which cluster",
+        doc="With its motion. Rich and central come first.",
+    )
+    members_lassos = param.List(doc="Each is [action, plot, x, y], as `apply_lassos` takes them.")
+
     map_depth = _depth("Levels of splits behind the map: deeper sees finer detail.", 6)
     perplexity = param.Integer(
         10, bounds=(2, 100), doc="Roughly how many neighbours t-SNE keeps close to each cluster."
@@ -138,6 +163,10 @@ class Settings(param.Parameterized):
     def perturbation(self) -> Perturbation:
         strengths = {name: getattr(self, name) for name in PERTURBATIONS}
         return Perturbation(**strengths, error_grows=self.error_grows)
+
+    def cut(self) -> float:
+        """Without the noise that arrow keys add up, which would let in a star at the cut."""
+        return float(round(self.members_cut, 9))
 
     def reset(self, *names: str) -> None:
         self.param.update({name: self.param[name].default for name in names})

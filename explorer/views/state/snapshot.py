@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -10,12 +10,13 @@ import numpy as np
 import param
 
 from explorer.storage.project import Values
-from explorer.views.state.settings import Settings
+from explorer.views.state.settings import LASSOS, Settings
 from explorer.views.state.stability_settings import StabilitySettings
 
 SET = "set"  # the open set's title
 READ = "read"  # how it was read, if not as the server or the file would have it
 SEAL = "seal"  # the host's leave to read one of its files in that way
+_OUTLINE_POINTS = 40  # enough for a hand-drawn region, and few enough to fit in a link
 _NOT_OURS = ("theme", "bokeh-", "token")  # keys that Panel, Bokeh and the gate read
 PARAMETERS = {
     prefix + name: parameter
@@ -63,7 +64,20 @@ def check(key: str, value: Any) -> str:
         return f"it must be {_expected(parameter)}"
     if key == "regions" and not all(map(_is_region, value)):
         return "each region is [keep, colours, magnitudes]"
+    if key == "members_lassos" and not all(map(_is_lasso, value)):
+        return "each lasso is [action, plot, x, y]"
+    if key == "members_near" and value and not _is_motion(value):
+        return "it must be [pmra, pmdec]"
     return ""
+
+
+def outline_of(lasso: Mapping[str, Any], shift: Iterable[float] = (0, 0)) -> list[list[float]]:
+    """The x and y of a lasso that was drawn, less a shift, as a setting holds them."""
+    step = len(lasso["x"]) // _OUTLINE_POINTS + 1
+    return [
+        [round(float(value - offset), 4) for value in lasso[axis][::step]]
+        for axis, offset in zip("xy", shift, strict=True)
+    ]
 
 
 def _as_text(value: Any) -> str:
@@ -82,6 +96,15 @@ def _is_region(region: Any) -> bool:
         return isinstance(keep, bool) and is_outline and bool(np.isfinite(outline).all())
     except TypeError, ValueError:
         return False
+
+
+def _is_lasso(lasso: Any) -> bool:
+    is_named = isinstance(lasso, list) and [type(part) for part in lasso[:2]] == [str, str]
+    return is_named and lasso[0] in LASSOS.values() and _is_region([True, *lasso[2:]])
+
+
+def _is_motion(motion: list[Any]) -> bool:
+    return len(motion) == 2 and all(type(n) in (int, float) and abs(n) < 1e5 for n in motion)
 
 
 def _expected(parameter: param.Parameter) -> str:

@@ -27,11 +27,16 @@ def slider(parameter: param.Number, unit: str = "", digits: int = 0) -> pmui.Flo
     return widget
 
 
+def text_input(parameter: param.Parameter, **params: Any) -> pmui.TextInput:
+    """With the parameter's label and help. Its text is for the caller to read."""
+    return pmui.TextInput(label=parameter.label, description=parameter.doc, **_CONTROL | params)
+
+
 def number_input(parameter: param.Integer) -> pmui.TextInput:
     """A box for a whole number. Anything else is taken back, with the reason beneath it."""
     owner, name, (low, high) = parameter.owner, parameter.name, parameter.bounds
     # The stock number box reports late, so a click just after typing would use the old number.
-    box = pmui.TextInput(label=parameter.label, description=parameter.doc, **_CONTROL)
+    box = text_input(parameter)
 
     def show(problem: str = "") -> None:
         text = str(getattr(owner, name))
@@ -62,6 +67,12 @@ def switch(parameter: param.Boolean) -> pmui.Switch:
 def button(label: str, action: Callable[[], object], tip: str = "", **params: Any) -> pmui.Button:
     params = _CONTROL | {"variant": "outlined", "description": tip} | params
     return pmui.Button(label=label, on_click=lambda _: action(), **params)
+
+
+def with_buttons(text: Text, **actions: Callable[[], object]) -> pn.Row:
+    look: dict[str, Any] = {"sizing_mode": None, "align": "center", "margin": (6, 14, 6, 0)}
+    buttons = (button(label, action, **look) for label, action in actions.items())
+    return pn.Row(text, *buttons, sizing_mode="stretch_width")
 
 
 def progress_bar() -> pmui.LinearProgress:

@@ -1,0 +1,1 @@
+"""The Members tab: from a raw cone to the stars of its cluster."""

@@ -22,6 +22,7 @@ lazy from explorer.core.quadtree.tree import quadtree_features
 lazy from explorer.core.stability.consensus import consensus_labels
 lazy from explorer.estimates import estimate, validate_best
 lazy from explorer.estimator import ClusterRegressor
+lazy from explorer.fitting import fit_isochrone
 lazy from explorer.members import Members, find_members
 lazy from explorer.plots.cmd import plot_cmd
 lazy from explorer.plots.members import apply_lassos
@@ -47,6 +48,7 @@ __all__ = [
     "estimate",
     "feature_table",
     "find_members",
+    "fit_isochrone",
     "main",
     "map_clusters",
     "open_collection",

@@ -13,7 +13,7 @@ import typer
 
 from explorer.core.errors import InputError
 
-COMMANDS = ("serve", "members", "features", "regress", "predict", "stability", "fetch")
+COMMANDS = ("serve", "members", "features", "regress", "predict", "fit", "stability", "fetch")
 
 app = typer.Typer(
     help="Summarise star clusters' colour-magnitude diagrams by recursive median splits. "

@@ -3,6 +3,7 @@
 from functools import cache, lru_cache
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ FIELD_DESCRIPTION = (
     "which is not the direction of this cluster."
 )
 CONES = ("young", "middle-aged", "old", "blank")
-GRID_VERSION = 1
+GRID_VERSION = 2
 SAMPLE_BANDS = ("F606W", "F814W", "F606W")
 
 
@@ -85,11 +86,19 @@ def isochrone_grid() -> IsochroneGrid:
     with np.load(SAMPLE_DATA / "isochrones.npz") as stored:
         if stored["version"] != GRID_VERSION:
             raise InputError("The isochrone file is from another version of CMD Explorer.")
-        plain = ("metallicities", "log_ages", "phase", "log_mass", "horizontal_branches")
+        names = ("metallicities", "log_ages", "phase", "log_mass")
+        plain: dict[str, Any] = {name: _read_only(stored[name]) for name in names}
+        further, recipes = stored["transformed_bands"].tolist(), stored["recipes"]
+
+        def in_every_band(own: Floats) -> Floats:
+            return _read_only(np.concatenate([own, own @ recipes[:-1] + recipes[-1]], axis=-1))
+
         return IsochroneGrid(
-            bands=tuple(stored["bands"].tolist()),
-            magnitudes=_read_only(stored["millimag_steps"].cumsum(axis=2) / 1000),
-            **{name: _read_only(stored[name]) for name in plain},
+            bands=(*stored["bands"].tolist(), *further),
+            magnitudes=in_every_band(stored["millimag_steps"].cumsum(axis=2) / 1000),
+            horizontal_branches=in_every_band(stored["horizontal_branches"]),
+            stand_ins=("F606W", "F814W", *further),
+            **plain,
         )
 
 

@@ -27,7 +27,7 @@ _VALUES = {"middle": "center", "circle": "o", "square": "s", "triangle": "^"}
 _SHARED_PLOT_OPTIONS = (
     "title", "xlabel", "ylabel", "clabel", "xlim", "ylim", "clim", "logx", "logy", "xticks",
     "yticks", "xrotation", "xaxis", "yaxis", "invert_xaxis", "invert_yaxis",
-    "colorbar", "show_grid",
+    "colorbar", "show_grid", "fontsize",
     "show_legend", "legend_position", "padding",
 )  # fmt: skip
 _POINTS_PER_PIXEL = 0.6

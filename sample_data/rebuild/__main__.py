@@ -12,16 +12,18 @@ import typer
 
 from explorer.bundled import SAMPLE_DATA
 from explorer.catalogs.samples import GRID_VERSION
+from explorer.core.simulate.resampling import build_grid
 from sample_data.rebuild import sources
 from sample_data.rebuild.abundances import build_abundances
-from sample_data.rebuild.grid import build_grid, interpolation_errors, write_grid
+from sample_data.rebuild.grid import interpolation_errors, write_grid
 from sample_data.rebuild.photometry import build_field, build_twins
+from sample_data.rebuild.transformations import recipes
 
 
 def rebuild(
     output: Annotated[Path, typer.Option(help="Folder to write to.")] = SAMPLE_DATA,
     inputs: Annotated[
-        Path | None, typer.Option(help="Folder that already holds the two packages.")
+        Path | None, typer.Option(help="Folder that already holds the packages.")
     ] = None,
     seed: int = 0,
 ) -> None:
@@ -32,10 +34,11 @@ def rebuild(
         parsec = sources.read_parsec(inputs, "parsec_grid")
         unseen = sources.read_parsec(inputs, "parsec_grid_old")
         trilegal = sources.read_trilegal(inputs)
+        grid = build_grid(parsec, [*sources.BANDS, *sources.INFRARED.values()])
+        further = recipes(inputs, grid.bands)
     output.mkdir(parents=True, exist_ok=True)
     twin_rng, abundance_rng = np.random.default_rng(seed).spawn(2)
-    grid = build_grid(parsec)
-    write_grid(grid, output / "isochrones.npz", GRID_VERSION)
+    write_grid(grid, further, output / "isochrones.npz", GRID_VERSION)
     median, tail = np.percentile(interpolation_errors(grid, unseen), [50, 95])
     print(f"Interpolation error: median {median:.4f} mag, 95th percentile {tail:.4f} mag")
     labels = pd.read_csv(SAMPLE_DATA / "labels.csv")

@@ -13,8 +13,9 @@ from explorer.core.arrays import Floats
 from explorer.core.data.labels import R_V
 from explorer.core.errors import InputError
 from explorer.core.simulate.cluster import Cluster, Survey, simulate_cluster, usual_blueness
+from explorer.core.simulate.dust import gaia_extinction
 from explorer.core.simulate.isochrones import FEH_RANGE, IsochroneGrid
-from sample_data.rebuild.flaws import Flaws, gaia_extinction
+from sample_data.rebuild.flaws import Flaws
 
 BANDS = ("BP", "RP", "G")
 LABELS = ("log_age", "feh", "av", "dm")

@@ -8,8 +8,8 @@ import explorer
 from explorer.catalogs.samples import isochrone_grid, sample_field
 from explorer.core.models.summary import summarise
 from explorer.core.simulate.cluster import Cluster, Survey, simulate_cluster
+from explorer.core.simulate.dust import gaia_extinction
 from explorer.storage.model_file import GAIA_MODEL, gaia_model, read_model
-from sample_data.rebuild.flaws import gaia_extinction
 from sample_data.rebuild.gaia_model import AXES, train, write_model
 from sample_data.rebuild.mock_gaia import LABELS, mock_catalogues
 

@@ -85,10 +85,12 @@ def is_plain_color(name: str) -> bool:
 
 
 def is_results_table(names: Iterable[str]) -> bool:
-    """Whether these are exactly the columns that `features` or `predict` writes."""
+    """Whether these are exactly the columns that `features`, `predict` or `fit` writes."""
     columns = list(names)
     if columns[:3] == ["cluster", "n_stars", "color"]:
         is_tree = (len(columns) - 1).bit_count() == 1  # 2^depth − 1 medians
         return is_tree and all(re.search(r"_[LR]+$", name) for name in columns[3:])
+    if columns[:2] == ["cluster", "log_age"] and columns[-3:] == ["reason", "notes", "method"]:
+        return True
     estimates = [name + ending for name in columns[1:-2:3] for ending in ("", "_lo", "_hi")]
     return columns == ["cluster", *estimates, "extrapolated", "other_bands"]

@@ -15,7 +15,8 @@ from explorer.core.arrays import Floats, Ints
 from explorer.core.data.bands import Axes
 from explorer.core.data.cmd import CMD
 from explorer.core.errors import InputError
-from explorer.core.simulate.isochrones import LOG_AGE_RANGE, IsochroneGrid, Phase, extinctions
+from explorer.core.simulate.dust import extinctions
+from explorer.core.simulate.isochrones import Isochrone, IsochroneGrid, Phase
 
 _EQUAL_PAIR_GAIN = 0.753  # magnitudes
 _BRANCH_SPREAD = 0.14  # in lengths of the horizontal branch
@@ -113,6 +114,25 @@ def usual_blueness(log_age: float, feh: float) -> float:
     return float(when_old - np.interp(log_age, (9.8, 10.05), (1.5, 0)))
 
 
+def star_counts(isochrone: Isochrone, cluster: Cluster) -> Floats:
+    """The relative number of stars between each point of the isochrone and the next."""
+    mass = isochrone.mass
+    middle = (mass[:-1] + mass[1:]) / (2 * cluster.break_mass)
+    slope = np.where(middle < 1, cluster.low_mass_slope, cluster.high_mass_slope)
+    counts = np.maximum(np.diff(mass), 0) * middle**-slope
+    # No star is caught between the tip of the giant branch and helium burning.
+    counts[np.diff(isochrone.phase) > 0] = 0
+    return counts
+
+
+def with_companions(isochrone: Isochrone, stars: Floats, companion_mass: Floats) -> Floats:
+    """The stars' (star, band) magnitudes, each joined by the light of a dwarf of that mass."""
+    dwarfs = isochrone.mass[isochrone.phase == Phase.MAIN_SEQUENCE]
+    companions = _along(isochrone.magnitudes, _position(companion_mass, dwarfs))
+    gain = 2.5 * np.log10(1 + 10 ** (0.4 * (stars - companions)))
+    return stars - gain * (companion_mass > dwarfs[0])[:, None]
+
+
 class _Population:
     """The stars of a cluster that a survey has any chance of finding."""
 
@@ -123,11 +143,7 @@ class _Population:
         self.isochrone = grid.isochrone(survey.bands, cluster.log_age, cluster.feh)
         self.last_dwarf = int(np.searchsorted(grid.phase, Phase.SUBGIANT)) - 1
         mass = self.isochrone.mass
-        middle = (mass[:-1] + mass[1:]) / (2 * cluster.break_mass)
-        slope = np.where(middle < 1, cluster.low_mass_slope, cluster.high_mass_slope)
-        counts = np.maximum(np.diff(mass), 0) * middle**-slope
-        # No star is caught between the tip of the giant branch and helium burning.
-        counts[np.diff(grid.phase) > 0] = 0
+        counts = star_counts(self.isochrone, cluster)
         mag = self.isochrone.magnitudes[:, 2]
         hidden = np.minimum(mag[:-1], mag[1:]) > _faintest_primary(cluster, survey, usual_dust)
         if cluster.straggler_fraction:  # rebirth can lift a star from far below the limit
@@ -171,20 +187,16 @@ class _Population:
         heavy = np.flatnonzero(mass > _LIGHTEST_REBORN * turnoff_mass)
         reborn = heavy[rng.random(len(heavy)) < cluster.straggler_fraction]
         for share, rejuvenation in zip(np.array_split(reborn, 3), (0.3, 0.5, 0.75), strict=True):
-            log_age = max(cluster.log_age - rejuvenation, LOG_AGE_RANGE[0])
+            log_age = max(cluster.log_age - rejuvenation, self.grid.log_age_range[0])
             younger = self.grid.isochrone(self.bands, log_age, cluster.feh)
             dwarfs = younger.mass[: self.last_dwarf + 1]
             new_mass = rng.uniform(0.3, 1, len(share)) * (dwarfs[-1] - turnoff_mass)
             stars[share] = _along(younger.magnitudes, _position(turnoff_mass + new_mass, dwarfs))
 
     def _add_companions(self, stars: Floats, mass: Floats, rng: Generator) -> None:
-        dwarfs = self.isochrone.mass[: self.last_dwarf + 1]
         paired = np.flatnonzero(rng.random(len(stars)) < self.cluster.binary_fraction)
         companion_mass = mass[paired] * rng.random(len(paired))
-        shines = companion_mass > dwarfs[0]
-        paired = paired[shines]
-        companions = _along(self.isochrone.magnitudes, _position(companion_mass[shines], dwarfs))
-        stars[paired] -= 2.5 * np.log10(1 + 10 ** (0.4 * (stars[paired] - companions)))
+        stars[paired] = with_companions(self.isochrone, stars[paired], companion_mass)
 
 
 def _observe(

@@ -29,3 +29,8 @@
     stock.call(this, { ...event, sx, sy })
   }
 }
+
+// Bokeh 3.9 lets glyphs on the overlay level spill out of the frame and over the axes.
+Object.defineProperty(Bokeh.Models.GlyphRenderer.prototype.default_view.prototype, "needs_clip", {
+  value: true,
+})

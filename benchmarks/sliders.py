@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import print_table
-from explorer.catalogs.samples import sample_collection
+from explorer.catalogs.samples import sample_collection, sample_cone
 from tests.browser.harness import Server, chromium, layer, open_tab, panel_serve
 
 SLIDERS = ("Depth", "Contamination", "Reddening", "Patchy dust", "Photometric error")
@@ -132,8 +132,18 @@ def during_a_study() -> float:
         return slider_time(page, "Contamination")
 
 
+def beside_depth() -> dict[str, object]:
+    """The Members tab's slider, and Depth on the same simulated cone."""
+    with chromium() as browser, Server(sample_cone("middle-aged")) as server:
+        page = open_page(browser, server.url)
+        depth = slider_time(page, "Depth")
+        page = open_page(browser, f"{server.url}?tab=Members&members_cut=0.9")
+        return {"Depth (ms)": depth, "Probability (ms)": slider_time(page, "Probability")}
+
+
 def main() -> None:
     print_table("Slider to paint", list(rows()))
+    print_table("On a raw cone", [beside_depth()])
     print(f"\nContamination at 100,000 stars, during a stability study: {during_a_study():,.0f} ms")
 
 

@@ -56,6 +56,9 @@ class FieldCanvas(Canvas):
             self._add("splits", models.Segment(line_width=1.5)),
             self._add("seed", models.Scatter(size=22, fill_color=None, line_width=1.5)),
         ]
+        # Bokeh repaints this level without the axes, which take longer than all the stars.
+        for renderer in self.figure.renderers[2:]:
+            renderer.level = "overlay"
         # These tools only report their outlines, so they have no stars to test.
         for tool in (box, self.figure.select_one(models.LassoSelectTool)):
             tool.renderers = self._marks[-1:]

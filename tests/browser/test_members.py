@@ -2,8 +2,7 @@
 
 import io
 import json
-import subprocess
-import sys
+from contextlib import chdir
 
 import numpy as np
 import pandas as pd
@@ -37,7 +36,7 @@ def shows(page, is_member, stars):
     return medians
 
 
-def test_from_a_raw_cone_to_a_set_of_members(visit, server, tmp_path):
+def test_from_a_raw_cone_to_a_set_of_members(visit, server, tmp_path, capsys):
     page, stars = visit(server, "tab=Members"), two_clusters()
     stars.to_parquet(path := tmp_path / "pair.parquet")
     says(page, "it has no pmra column")
@@ -73,8 +72,10 @@ def test_from_a_raw_cone_to_a_set_of_members(visit, server, tmp_path):
     harness.use_tool(page, "Show the code")
     script = harness.download(page, lambda: click(page, "Save script")).decode()
     assert "find_members" in script
-    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
-    assert_allclose(pd.read_csv(io.BytesIO(printed.split(b"\n\n")[0]))["median"], medians)
+    with chdir(tmp_path):
+        exec(script, {})
+    printed = capsys.readouterr().out.split("\n\n")[0]
+    assert_allclose(pd.read_csv(io.StringIO(printed))["median"], medians)
 
     open_tab(page, "Members")  # which still shows the cone, and takes its gestures
     click(page, "Undo last lasso")

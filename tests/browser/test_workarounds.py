@@ -82,6 +82,11 @@ def test_the_lasso_block_is_needed_as_a_stock_lasso_from_the_margin_throws(stock
     assert "_pan" in thrown.value.stack
 
 
+def test_the_overlay_block_is_needed_as_stock_glyphs_are_not_clipped(stock):
+    glyphs = "[...Bokeh.index.query(view => view.model.type == 'GlyphRenderer')]"
+    assert stock.evaluate(f"{glyphs}.map(view => view.needs_clip)") == [False]
+
+
 def test_the_island_is_needed_as_a_new_button_repaints_a_stock_plot(stock):
     still_point(stock, 0.5, 0.5, "stock")
     stock.evaluate(_COUNT_REPAINTS)

@@ -15,7 +15,7 @@ from explorer.views.widgets.text import Text
 
 _SHIFTS = (
     "The shift is from the CMD's dashed splits, which count each star by its probability. In the "
-    "grey band it is less than chance gives. A strict cut loses faint members."
+    "shaded band it is less than chance gives. A strict cut loses faint members."
 )
 
 
@@ -58,7 +58,8 @@ class MemberFacts(Part):
             self._draw_shifts(found)
 
     def _draw_shifts(self, found: Search) -> None:
-        self._card.view.visible = bool(found.probability.any())
+        # With no cluster, or one picked by a lasso, no star is in doubt and the cut does nothing.
+        self._card.view.visible = bool((found.probability % 1).any())
         if isinstance(found.shifts, str):
             self._card.clear(found.shifts, "help")
             return

@@ -28,7 +28,9 @@ class FetchControls:
     def __init__(self, state: State) -> None:
         self._state = state
         self._name = pmui.TextInput(label="Cluster name", placeholder="NGC 2516", **_BOX)
-        self._radius = pmui.TextInput(label="Radius in degrees", placeholder="Automatic", **_BOX)
+        self._radius = pmui.TextInput(
+            label="Radius in degrees (optional)", placeholder="Automatic", **_BOX
+        )
         for box in (self._name, self._radius):
             report_at_once(box)  # or Enter could overtake the last letters
             box.param.watch(lambda _: self._fetch_cone(), "enter_pressed")

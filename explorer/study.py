@@ -49,15 +49,15 @@ def stability_study(
     id_column, name_column : str, optional
         Star IDs, and known groups to compare with. By default they are recognised; or "none".
     features : sequence of str, optional
-        The columns to cluster on. By default, APOGEE's three sets.
+        The columns to cluster on. By default, the table's abundances.
     cuts : sequence of str, optional
-        Each like "SNR > 70 : 30, 50, 90": a cut, then thresholds to sweep. By default APOGEE's;
-        or "none".
+        Each like "SNR > 70 : 30, 50, 90": a cut, then thresholds to sweep. By default, those of
+        APOGEE, GALAH or Gaia-ESO for their own tables; or "none".
 
     Returns
     -------
     Results
-        The `notes`, and a DataFrame for each file of a results folder, such as `labels`,
+        The `notes`, and a DataFrame for each file of a results folder, such as `stars`,
         `clusters` and `sweep`.
 
     Examples

@@ -41,13 +41,13 @@ def run(
     id_column: Annotated[str, Option("--id", help="The column of star IDs, or 'none'.")] = "",
     names: Annotated[str, Option(help="A column of known groups to compare with, or 'none'.")] = "",
     feature: Annotated[
-        list[str] | None, Option(help="A column to cluster on; repeat it. Default: APOGEE's sets.")
+        list[str] | None, Option(help="A column to cluster on; repeat it. Default: its abundances.")
     ] = None,
     cut: Annotated[
         list[str] | None,
         Option(
             help="A cut and the values to sweep, like 'SNR > 70 : 30, 50, 90' or 'TEFF within 1000 "
-            "of 4500 : 500, 1500'; repeat it, or give 'none'. Default: APOGEE's cuts."
+            "of 4500 : 500, 1500'; repeat it, or give 'none'. Default: its survey's own, if any."
         ),
     ] = None,
     figures: Annotated[Literal["png", "svg", "pdf"], Option(help="The figures' format.")] = "png",

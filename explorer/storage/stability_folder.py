@@ -22,7 +22,7 @@ from explorer.core.stability.results import TABLES, Results, table
 from explorer.runtime.files import check_writable, real_path, whole_file
 from explorer.storage.writing import csv_text, rounded
 
-FORMAT, VERSION = "cmd-explorer stability", 1
+FORMAT, VERSION = "cmd-explorer stability", 2
 SETTINGS = "settings.json"
 
 _TABLE_FILES = [f"{name}.csv" for name in TABLES]
@@ -49,7 +49,11 @@ def check_destination(folder: Path) -> None:
         home.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-    if (clashes := files_at_stake(folder)) and not is_results(home):
+    clashes = files_at_stake(folder)
+    if is_results(home):  # in version 1, a stars.csv beside them is the user's own
+        is_old = _settings({SETTINGS: home / SETTINGS})["version"] == 1
+        clashes = [path for path in clashes if is_old and path.name == "stars.csv"]
+    if clashes:
         raise InputError(f"{clashes[0]} is not from a stability run; choose another folder.")
     for name in (SETTINGS, *_TABLE_FILES, *_earlier_figures(home)):
         check_writable(folder / name)
@@ -86,9 +90,10 @@ def read_results(source: Source) -> Results:
     with reading(source):
         named = _by_name(source, files_in(source))
         saved = _settings(named)
-        if saved["version"] != VERSION:
+        if saved["version"] not in range(1, VERSION + 1):
             raise InputError(
-                f"it is in format version {saved['version']}, and this release reads {VERSION}."
+                f"it is in format version {saved['version']}, and this release reads "
+                f"up to {VERSION}."
             )
         design = Design(
             feature_sets={name: tuple(set_) for name, set_ in saved["feature_sets"].items()},
@@ -96,7 +101,9 @@ def read_results(source: Source) -> Results:
             id_column=saved["id_column"],
             name_column=saved["name_column"],
         )
-        tables = _joined({name: _table(named, name) for name in TABLES}, design)
+        absent = {"stars": table("stars")} if saved["version"] == 1 else {}
+        read = {name: _table(named, name) for name in TABLES if name not in absent}
+        tables = _joined(read | absent, design)
         results = Results(
             design,
             Options(int(saved["k"]), saved["method"], int(saved["controls"])),
@@ -195,9 +202,11 @@ def _table(files: Mapping[str, Source], name: str) -> pd.DataFrame:
         raise InputError(f"its {name}.csv is damaged ({cause}).") from error
 
 
-def _typed(cells: pd.Series, kind: type) -> pd.Series:
+def _typed(cells: pd.Series, kind: Any) -> pd.Series:
     if kind is str:  # without the apostrophe that keeps a spreadsheet from running it
         return cells.str.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
+    if kind == "Int64":
+        return _typed(cells, float).astype(kind)
     return cells.str.lower() == "true" if kind is bool else cells.replace("", "nan").astype(kind)
 
 
@@ -226,6 +235,7 @@ def _joined(tables: dict[str, pd.DataFrame], design: Design) -> dict[str, pd.Dat
     joined |= {
         "clusters": tables["clusters"].sort_values("cluster"),
         "held_out": tables["held_out"].sort_values("id"),
+        "stars": tables["stars"].sort_values("row"),
         "sweep": tables["sweep"].sort_values("cut", key=lambda cuts: cuts.map(points.index)),
         "choose_k": tables["choose_k"]
         .sort_values("k")

@@ -99,7 +99,9 @@ def test_tables_may_be_sorted_any_way(results, folder):
 )
 def test_a_table_with_other_rows_is_named(folder, change):
     has_shapes = "shapes" in (folder / "settings.json").read_text()
-    for name in TABLES.keys() - (set() if has_shapes else {"controls", "choose_k", "confusion"}):
+    for name in TABLES.keys() - (
+        set() if has_shapes else {"controls", "choose_k", "confusion", "stars"}
+    ):
         path = folder / f"{name}.csv"
         before = path.read_bytes()
         edit_rows(path, change)
@@ -139,6 +141,15 @@ def test_a_rerun_removes_its_old_figures_and_nothing_else(results, tmp_path):
     assert [path.name for path in tmp_path.glob("figure_*")] == ["figure_mine.png"]
 
 
+def test_a_users_stars_beside_version_1_results_are_never_replaced(results, tmp_path):
+    with zipfile.ZipFile(Path(__file__).with_name("stability-version-1.zip")) as archive:
+        for name in archive.namelist():
+            (tmp_path / Path(name).name).write_bytes(archive.read(name))
+    (tmp_path / "stars.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"stars\.csv is not from"):
+        write_results(results, tmp_path, {})
+
+
 def test_someone_elses_labels_are_never_replaced(results, tmp_path):
     (tmp_path / "labels.csv").write_text("mine")
     assert not is_results(tmp_path)
@@ -153,8 +164,8 @@ def test_someone_elses_labels_are_never_replaced(results, tmp_path):
     [
         (
             "settings.json",
-            json.dumps({"format": "cmd-explorer stability", "version": 2}),
-            "version 2",
+            json.dumps({"format": "cmd-explorer stability", "version": 3}),
+            "version 3",
         ),
         ("settings.json", "{}", "no settings.json from a stability run"),
         ("runs.csv", "id,run\na,1\n", "runs.csv has no row for"),
@@ -180,7 +191,7 @@ def test_results_saved_by_the_first_release_open_whole():
     assert results.clusters["n_stars"].tolist() == [18, 17, 20]
     assert results.sweep["verdict"].tolist() == ["same stars", "within chance", ""]
     with zipfile.ZipFile(path) as archive:
-        for name in TABLES:
+        for name in TABLES.keys() - {"stars"}:
             saved, opened = pd.read_csv(archive.open(f"{name}.csv")), getattr(results, name)
             assert len(saved) == len(opened) > 0
             assert set(saved) - {"id"} == set(opened) - {"id"}

@@ -8,18 +8,26 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Mask
+from explorer.core.arrays import Floats, Ints, Mask
 from explorer.core.errors import InputError
 
 METHODS = {"kmeans": "K-means", "spectral": "Spectral", "ward": "Ward", "complete": "Complete"}
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+_COLUMN = r"[^<>=!|&]+?"
 _CUT = re.compile(
-    rf"(?P<column>.+?)\s*(?P<rule>[<>]=?|=|(?<=\s)within)\s*(?P<default>{_NUMBER})"
+    rf"(?:(?:\||abs\()(?P<inside>{_COLUMN})[|)]|(?P<column>{_COLUMN}))"
+    rf"\s*(?P<rule>[<>!=]=|[<>=]|(?<=\s)within)\s*(?P<default>{_NUMBER})"
     rf"(?:\s+of\s+(?P<centre>{_NUMBER}))?(?:\s*:\s*(?P<grid>{_NUMBER}(?:[\s,]+{_NUMBER})*))?",
     re.IGNORECASE,
 )
-_RULES = {">": np.greater, "<": np.less, ">=": np.greater_equal, "<=": np.less_equal, "=": np.equal}
+_RANGE = re.compile(
+    rf"({_NUMBER})\s*([<>]=?)\s*(\|?{_COLUMN}\|?)\s*(?:([<>]=?)\s*({_NUMBER}))?", re.I
+)
+_BETWEEN = re.compile(rf"({_COLUMN})\s+between\s+({_NUMBER})\s+and\s+({_NUMBER})", re.IGNORECASE)
+_SPELLINGS = {"−": "-", "≤": "<=", "≥": ">=", "≠": "!=", "<>": "!=", "==": "="}
+_RULES = {">": np.greater, "<": np.less, ">=": np.greater_equal, "<=": np.less_equal}
+_RULES |= {"=": np.equal, "!=": np.not_equal}
 
 
 @dataclass(frozen=True)
@@ -31,37 +39,63 @@ class Cut:
     default: float
     grid: tuple[float, ...] = ()
     centre: float = 0.0
+    is_absolute: bool = False
+
+    @classmethod
+    def parse_all(cls, text: str) -> list[Self]:
+        """One cut, or the two of a range: `4000 < TEFF < 5000` or `TEFF between 4000 and 5000`."""
+        text = _respelt(text)
+        if ends := _BETWEEN.fullmatch(text):
+            text = f"{ends[2]} <= {ends[1]} <= {ends[3]}"
+        if not (found := _RANGE.fullmatch(text)):
+            return [cls.parse(text)]
+        start, rule, column, second_rule, end = found.groups()
+        cuts = [cls.parse(f"{column} {rule.translate(str.maketrans('<>', '><'))} {start}")]
+        if second_rule and second_rule[0] != rule[0]:
+            raise InputError(f"The signs of the range “{text}” point in opposite ways.")
+        return [*cuts, cls.parse(f"{column} {second_rule} {end}")] if second_rule else cuts
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Read `SNR > 70 : 30, 50, 90`, `TEFF within 1000 of 4500 : 500, 1500` or `FLAG = 0`."""
-        found = _CUT.fullmatch(text.strip().rstrip(",").replace("−", "-"))
-        if not found or (found["rule"].lower() == "within") != bool(found["centre"]):
+        """Read `SNR > 70 : 30, 50, 90`, `TEFF within 1000 of 4500 : 500, 1500` or `|RV| < 9`."""
+        found = _CUT.fullmatch(_respelt(text))
+        is_within = found is not None and found["rule"].lower() == "within"
+        if not found or is_within != bool(found["centre"]) or (is_within and found["inside"]):
             raise InputError(
-                f"Cannot read the cut “{text.strip()}”; write it like “SNR > 70 : 30, 50, 90” "
-                "or “TEFF within 1000 of 4500 : 500, 1500”."
+                f"Cannot read the cut “{text.strip()}”; write it like “SNR > 70 : 30, 50, 90”, "
+                "“FLAG != 0”, “|RV| < 50”, “4000 < TEFF < 5000” or, to sweep a range, "
+                "“TEFF within 1000 of 4500 : 500, 1500”."
             )
         default, rule = float(found["default"]), found["rule"].lower()
         values = [float(value) for value in (found["grid"] or "").replace(",", " ").split()]
-        if values and rule == "=":
+        if values and rule in ("=", "!="):
             raise InputError(f"The cut “{text.strip()}” tests equality, so it cannot be swept.")
         if re.search(r"\d,\d+,?\s+[-+\d]", found["grid"] or ""):
             raise InputError(f"The commas in “{text.strip()}” could be decimal marks; use points.")
         grid = tuple(sorted({default, *values})) if values else ()
-        return cls(found["column"], rule, default, grid, float(found["centre"] or 0))
+        column, centre = (found["column"] or found["inside"]).strip(), float(found["centre"] or 0)
+        return cls(column, rule, default, grid, centre, bool(found["inside"]))
 
     def passes(self, values: Floats, threshold: float) -> Mask:
         if self.rule == "within":
             return (values > self.centre - threshold) & (values < self.centre + threshold)
-        return _RULES[self.rule](values, threshold)
+        compared = np.abs(values) if self.is_absolute else values
+        return _RULES[self.rule](compared, threshold) & ~np.isnan(values)
 
     def at(self, threshold: float) -> str:
         centre = f" of {self.centre:.15g}" if self.rule == "within" else ""
-        return f"{self.column} {self.rule} {threshold:.15g}{centre}"
+        column = f"|{self.column}|" if self.is_absolute else self.column
+        return f"{column} {self.rule} {threshold:.15g}{centre}"
 
     def __str__(self) -> str:
         grid = ", ".join(f"{value:.15g}" for value in self.grid)
         return self.at(self.default) + (f" : {grid}" if grid else "")
+
+
+def _respelt(text: str) -> str:
+    for written, usual in _SPELLINGS.items():
+        text = text.replace(written, usual)
+    return text.strip().rstrip(",")
 
 
 @dataclass(frozen=True)
@@ -80,12 +114,17 @@ class Design:
 
 @dataclass(frozen=True, eq=False)
 class Stars:
-    """Every row of a table, before any cut. Rows with the same ID are one star."""
+    """Every row of a table, before any cut. Rows with the same ID are one star.
+
+    Exact copies are left out: `input_rows` has the others' places among `input_ids`.
+    """
 
     design: Design
     ids: NDArray[np.str_]
     known_names: NDArray[np.str_]
     columns: Mapping[str, Floats]
+    input_rows: Ints
+    input_ids: NDArray[np.str_]
     source: str = ""
     simulated: bool = False
     notes: tuple[str, ...] = ()

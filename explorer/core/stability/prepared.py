@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.errors import InputError
@@ -15,7 +16,7 @@ from explorer.core.stability.clustering.methods import partitions
 from explorer.core.stability.consensus import consensus
 from explorer.core.stability.design import Options, Stars
 from explorer.core.stability.pipelines import PUBLISHED_COUNT, Pipeline, distinct_pipelines, project
-from explorer.core.stability.results import Results
+from explorer.core.stability.results import TABLES, Results
 from explorer.core.stability.samples import Sample, Sampler, derived_seed
 from explorer.runtime.cache import Cache
 from explorer.runtime.progress import Progress, Steps
@@ -113,6 +114,27 @@ class PreparedStars:
                 agreed = run_task(partial(consensus, runs, options.k), pool)
                 take(Clustering(distinct[key], *agreed, runs))
             yield Progress(stage, done / (len(distinct) * len(self.pipelines)))
+
+    def every_row(self, labels: pd.DataFrame, predicted: Ints | None) -> pd.DataFrame:
+        """Each input row's cluster or why it has none. `predicted` are the held-out stars'."""
+        stars = self.stars
+        reason = np.full(len(stars.ids), "another row of this star is used", object)
+        for cut in reversed(stars.design.cuts):
+            values = stars.columns[cut.column]
+            reason[~cut.passes(values, cut.default)] = f"fails {cut.at(cut.default)}"
+            reason[np.isnan(values)] = f"no value of {cut.column} to cut on"
+        reason[~self.usable] = "none of the features"
+        own = pd.DataFrame({"cluster": np.nan, "held_out": False, "reason": reason})
+        own.loc[self.reference.rows, "reason"] = ""
+        for column in ("cluster", "local_stability"):
+            own.loc[self.reference.rows, column] = labels[column].to_numpy()
+        waiting = "held out, and not yet given a cluster" * (predicted is None)
+        own.loc[self.held_out.rows, ["held_out", "reason"]] = True, waiting
+        own.loc[self.held_out.rows, "cluster"] = np.nan if predicted is None else predicted
+        every = own.set_axis(stars.input_rows).reindex(range(len(stars.input_ids)))
+        every = every.fillna({"held_out": False, "reason": "a copy of an earlier row"})
+        every = every.assign(row=every.index + 1, id=stars.input_ids)
+        return every[list(TABLES["stars"])].astype(TABLES["stars"]).reset_index(drop=True)
 
     def _seed_of(self, sample: Sample, pipeline: Pipeline) -> int:
         return derived_seed(self.seed, sample.key, str(pipeline))

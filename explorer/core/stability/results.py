@@ -9,7 +9,7 @@ import pandas as pd
 from explorer.core.stability.design import Design, Options
 
 # The columns that each table always has, with their types. Some tables add columns of numbers.
-TABLES: dict[str, dict[str, type]] = {
+TABLES: dict[str, dict[str, Any]] = {
     "labels": {
         "id": str,
         "cluster": int,
@@ -54,6 +54,14 @@ TABLES: dict[str, dict[str, type]] = {
         "n_stars": int,
     },
     "held_out": {"id": str, "test_cluster": int, "predicted_cluster": int},
+    "stars": {
+        "row": int,
+        "id": str,
+        "cluster": "Int64",
+        "local_stability": float,
+        "held_out": bool,
+        "reason": str,
+    },
     "choose_k": {
         "method": str,
         "k": int,
@@ -94,6 +102,7 @@ class Results:
     generalizability: pd.DataFrame = field(default_factory=partial(table, "generalizability"))
     confusion: pd.DataFrame = field(default_factory=partial(table, "confusion"))
     held_out: pd.DataFrame = field(default_factory=partial(table, "held_out"))
+    stars: pd.DataFrame = field(default_factory=partial(table, "stars"))
     choose_k: pd.DataFrame = field(default_factory=partial(table, "choose_k"))
 
     def profiles(self) -> pd.DataFrame:

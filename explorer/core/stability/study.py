@@ -110,6 +110,7 @@ class _Study:
             self._note(f"The pipelines tell apart only {len(summary)} groups of stars.")
         self._publish(
             labels=stars,
+            stars=prepared.every_row(stars, None),
             abundances=pd.DataFrame(prepared.values[rows], columns=prepared.features),
             runs=pd.DataFrame(found.runs.T, columns=[str(p) for p in prepared.pipelines]),
             clusters=table("clusters", summary.to_dict("records")),
@@ -174,16 +175,17 @@ class _Study:
 
     def _generalize(self) -> Steps[None]:
         prepared, clustered = self.prepared, list[Clustering]()
-        if len(prepared.held_out) < self.options.fewest_stars:
-            self._note(
-                f"Too few stars are held out ({len(prepared.held_out)}) to test generalizability."
-            )
+        votes = np.empty(0, np.int64)
+        if len(prepared.held_out):
+            predictions = yield from held_out.predict(prepared, self.reference, self.pool)
+            votes = pd.DataFrame(list(predictions.values())).mode().iloc[0].to_numpy(np.int64)
+        self._publish(stars=prepared.every_row(self.results.labels, votes))
+        if len(votes) < self.options.fewest_stars:
+            self._note(f"Too few stars are held out ({len(votes)}) to test generalizability.")
             return
         yield from self._cluster(
             "Clustering the held-out stars", [prepared.held_out], clustered.append
         )
-        predictions = yield from held_out.predict(prepared, self.reference, self.pool)
-        votes = pd.DataFrame(list(predictions.values())).mode().iloc[0].to_numpy(np.int64)
         own = clustered[0].labels
         own = matching_numbers(own, votes)[own]
         scores, confusion = held_out.score(own, predictions, len(self.results.clusters))

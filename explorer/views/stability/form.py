@@ -5,8 +5,9 @@ from typing import Any
 import pandas as pd
 import panel_material_ui as pmui
 
-from explorer.catalogs import abundances
-from explorer.catalogs.abundances import NONE
+from explorer.catalogs.abundances.columns import NONE, numeric_columns
+from explorer.catalogs.abundances.cuts import default_cuts, suggested_cut
+from explorer.catalogs.abundances.identity import default_id, default_names
 from explorer.views.state.stability_settings import StabilitySettings
 from explorer.views.widgets.controls import Choice, plain
 from explorer.views.widgets.layout import column, wrapping_row
@@ -30,7 +31,7 @@ class ColumnForm:
             self._id.widget,
             self._names.widget,
             self._features,
-            Text().say("With no features chosen, APOGEE's Small, Medium and Big sets are used."),
+            Text().say("With no features chosen, the table's abundances are used."),
             styles=_HALF,
         )
         cuts = column(self._cuts, self._add, Text().say(settings.param.cuts.doc), styles=_HALF)
@@ -54,15 +55,15 @@ class ColumnForm:
         # A link may name columns that the table lacks. They show, and Run says what is wrong.
         named = filter(None, [*table, settings.id_column, settings.name_column])
         options = {"None": NONE} | {name: name for name in named if name != NONE}
-        self._id.offer(options, abundances.default_id(table))
-        self._names.offer(options, abundances.default_names(table))
-        labelled = {plain(name): name for name in abundances.numeric_columns(table)}
+        self._id.offer(options, default_id(table))
+        self._names.offer(options, default_names(table))
+        labelled = {plain(name): name for name in numeric_columns(table)}
         chosen = {plain(name): name for name in settings.features}
         self._features.param.update(options=labelled | chosen, value=list(settings.features))
         self._add.param.update(options={"Choose a column": ""} | labelled, value="")
 
     def _text(self) -> str:
-        text = self._settings.cuts or "\n".join(abundances.default_cuts(self._table))
+        text = self._settings.cuts or "\n".join(default_cuts(self._table))
         return "" if text == NONE else text
 
     def _picked(self, event: Any) -> None:
@@ -75,6 +76,6 @@ class ColumnForm:
 
     def _add_cut(self, event: Any) -> None:
         if event.new:
-            line = abundances.suggested_cut(self._table, event.new)
+            line = suggested_cut(self._table, event.new)
             self._settings.cuts = f"{self._text()}\n{line}".strip()
             self._add.value = ""

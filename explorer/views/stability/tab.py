@@ -9,6 +9,7 @@ import panel_material_ui as pmui
 import param
 from panel.viewable import Viewer
 
+from explorer.catalogs.abundances.surveys import study_frame
 from explorer.catalogs.sources import Upload
 from explorer.core.stability import summary
 from explorer.core.stability.design import METHODS
@@ -18,6 +19,7 @@ from explorer.storage.project import Values
 from explorer.storage.stability_folder import results_zip
 from explorer.storage.studies import OF_STARS, OF_STUDY, SAMPLE_TABLE, TABLE, Study
 from explorer.storage.work import MOST_STUDIES, free_title
+from explorer.storage.writing import csv_text, rounded
 from explorer.views.data.intake import Intake
 from explorer.views.stability.cards import Figures
 from explorer.views.stability.form import ColumnForm
@@ -80,6 +82,9 @@ class StabilityView(Viewer):
         )
         self._cancel = button("Cancel", self._stop, "Stop, and keep what is done.", disabled=True)
         self._save = button("Save results", self._download, "Every table, in a zip.", disabled=True)
+        self._save_stars = button(
+            "Save every star's cluster", self._download_stars, "A CSV of every row.", disabled=True
+        )
         method = Choice(settings.param.method)
         method.offer({label: name for name, label in METHODS.items()})
         self._studies = Choice(self.param.shown, self._pick)
@@ -97,6 +102,7 @@ class StabilityView(Viewer):
             self._studies.widget,
             self._figures.controls,
             self._save,
+            self._save_stars,
             upload.widget,
         )
         state.follow("Stability", ["tables", "table", "features", "cuts"], self._show_table)
@@ -128,7 +134,7 @@ class StabilityView(Viewer):
             self._table = (
                 title,
                 self._state.tables.get(title),
-                table_of(self._state.workspace.work, title).frame,
+                study_frame(table_of(self._state.workspace.work, title)),
             )
             self._title.title("Cluster stability", _INTRODUCTION.format(title or SAMPLE_TABLE))
             study = _last_with_clusters(self._state.studies)
@@ -213,6 +219,7 @@ class StabilityView(Viewer):
 
     def _show_study(self, results: Results | None) -> None:
         self._save.disabled = results is None
+        self._save_stars.disabled = results is None or results.stars.empty
         self._figures.show(results)
         if results is None:
             self._headline.say()
@@ -248,6 +255,11 @@ class StabilityView(Viewer):
                     results = replace(results, choose_k=each.results.choose_k)
             name = f"stability-{file_stem(results.source)}-k{results.options.k}.zip"
             self._saves.request(lambda: (name, results_zip(results)))
+
+    def _download_stars(self) -> None:
+        if study := self._study:
+            name = f"stars-{file_stem(study.results.source)}-k{study.results.options.k}.csv"
+            self._saves.request(lambda: (name, csv_text(rounded(study.results.stars)).encode()))
 
 
 def _last_with_clusters(studies: tuple[Study, ...]) -> Study | None:

@@ -7,8 +7,8 @@ from tests.planted import planted, with_faint_group
 
 @pytest.fixture
 def table(tmp_path):
-    with_faint_group(planted(120, gap=12)).to_csv(tmp_path / "stars.csv", index=False)
-    return str(tmp_path / "stars.csv")
+    with_faint_group(planted(120, gap=12)).to_csv(tmp_path / "giants.csv", index=False)
+    return str(tmp_path / "giants.csv")
 
 
 def test_writes_tables_figures_and_settings(table, tmp_path, cli):
@@ -26,7 +26,7 @@ def test_writes_tables_figures_and_settings(table, tmp_path, cli):
     assert "ARI with the reference" in (folder / "figure_sweep.svg").read_text()
     assert len(list(folder.glob("figure_*.svg"))) == 9
     saved = read_results(folder)
-    assert (saved.seed, saved.options.k, saved.source) == (5, 3, "stars.csv")
+    assert (saved.seed, saved.options.k, saved.source) == (5, 3, "giants.csv")
 
 
 @pytest.mark.parametrize(

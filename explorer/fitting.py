@@ -45,7 +45,7 @@ def fit_isochrone(
     isochrones : path, optional
         A PARSEC, MIST or BaSTI file, or a folder or zip of them. By default, the bundled PARSEC.
     start : dict, optional
-        All four parameters, to refine them and search no further.
+        All four parameters, to refine. A far better solution elsewhere still wins, with a note.
 
     Returns
     -------

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from explorer.catalogs import limits
 from explorer.catalogs.sources import (
     Readable,
     Source,
@@ -46,6 +47,7 @@ _SPELLINGS = {
     r"^PS_(\w)$|^(\w)P1$": r"ps1_\1\2",
     r"^LSST_(\w)$": r"lsst_\1",
 }
+_MOST_AGES = 500
 _SYSTEMS = {"lsst_": r"LSST|Rubin", "ps1_": r"Pan-?STARRS"}
 
 
@@ -113,6 +115,9 @@ def _as_grid(table: pd.DataFrame) -> pd.DataFrame:
     n_isochrones = len(table.groupby(["MH", "LOGAGE"]))
     if n_isochrones != table["MH"].nunique() * table["LOGAGE"].nunique() or not n_isochrones:
         raise InputError("the isochrones must have the same ages at every metallicity.")
+    if not (table["MH"].between(-5, 2) & table["LOGAGE"].between(3, 11)).all():
+        raise InputError("its metallicities must be from −5 to 2, and its log ages from 3 to 11.")
+    limits.refuse_above(_MOST_AGES, table["LOGAGE"].nunique(), "ages")
     for name in ("MH", "LOGAGE"):
         if table[name].nunique() == 1:
             table = pd.concat([table, table.assign(**{name: table[name] + 1e-6})])

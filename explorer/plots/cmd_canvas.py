@@ -8,7 +8,7 @@ from explorer.core.data.bands import Axes
 from explorer.core.data.raster import SHADES, Window
 from explorer.plots import cmd_layers as layers
 from explorer.plots.canvas import Canvas
-from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, LEVELS, ORANGE
+from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, LEVELS, ORANGE, RED
 
 _ENDS = ("x0", "y0", "x1", "y1")
 _COLUMNS = {
@@ -17,6 +17,7 @@ _COLUMNS = {
     "members": ("x", "y"),
     "contaminants": ("x", "y"),
     "isochrone": ("x", "y"),
+    "fitted": ("x", "y"),
     "ghosts": _ENDS,
     "splits": (*_ENDS, "level", "width", "alpha", "median", "n_stars", "error"),
     "labels": ("x", "y", "level", "text"),
@@ -50,6 +51,7 @@ class CmdCanvas(Canvas):
         self._contaminants = add(
             "contaminants", models.Scatter(marker="x", line_color=CONTAMINANT, line_alpha=0.65)
         )
+        add("fitted", models.Line(line_color=RED, line_width=2, line_dash=[5, 4]))
         for color, width in (("#000000a0", 4), (ISOCHRONE, 2.2)):
             add("isochrone", models.Line(line_color=color, line_width=width))
         add("ghosts", models.Segment(line_color=GREY, line_dash=[4, 3], line_width=1.4))
@@ -87,10 +89,9 @@ class CmdCanvas(Canvas):
             self._shading.palette = layers.density_palette(dark)
             self._members.glyph.fill_color = layers.star_color(dark)
 
-    def draw_isochrone(self, track: tuple[Floats, Floats] | None) -> None:
-        self._send(
-            isochrone=dict(zip("xy", track, strict=True)) if track else self._empty("isochrone")
-        )
+    def draw_isochrone(self, track: tuple[Floats, Floats] | None, layer: str = "isochrone") -> None:
+        """The `fitted` layer is a dashed line, to set a hand's isochrone against."""
+        self._send(**{layer: dict(zip("xy", track, strict=True)) if track else self._empty(layer)})
 
     def name_stars(self, names: list[str]) -> None:
         """Of the members that are drawn one by one, until they move."""
@@ -103,21 +104,23 @@ class CmdCanvas(Canvas):
         lines = layers.split_lines(frame.tree)
         lines["error"] = errors
         ghosts = layers.split_lines(frame.clean) if frame.perturbation else self._empty("ghosts")
-        members, contaminants = layers.lone_stars(frame)
         tint = self._empty("cell")
         if cell is not None:
             sides = np.clip(cell, [[blue], [bright]], [[red], [faint]]).reshape(4, 1)
             tint = dict(zip(_COLUMNS["cell"], sides, strict=True))
+        self.draw_stars(frame)
         self._send(
-            density=layers.density_image(frame.picture),
             cell=tint,
-            members=members,
-            contaminants=contaminants,
             ghosts={end: ghosts[end] for end in _ENDS},
             splits=lines,
             labels=layers.level_labels(lines, window),
             arrow=layers.reddening_arrow(frame.cmd.axes, frame.perturbation.reddening, window),
         )
+
+    def draw_stars(self, frame: layers.Frame) -> None:
+        members, contaminants = layers.lone_stars(frame)
+        density = layers.density_image(frame.picture)
+        self._send(density=density, members=members, contaminants=contaminants)
         size = layers.star_size(frame)
         if size != self._members.glyph.size:
             self._members.glyph.size, self._contaminants.glyph.size = size, size + 1.5

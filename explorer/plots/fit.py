@@ -1,18 +1,21 @@
-"""A CMD with its fitted isochrone, as a still figure."""
+"""A CMD with its fitted isochrone, the residuals and the trade-offs, as still figures."""
 
 from collections.abc import Sequence
 from textwrap import fill
+from typing import Any
 
 import holoviews as hv
 import numpy as np
+import pandas as pd
+from bokeh.palettes import interp_palette
 
-from explorer.core.fit.result import Estimate, IsochroneFit
-from explorer.core.quadtree.perturb import Perturbation, Perturber
+from explorer.core.arrays import Floats
+from explorer.core.data.labels import symbol
+from explorer.core.fit.result import IsochroneFit
+from explorer.core.quadtree.tree import build_tree
 from explorer.plots import cmd_layers as layers
-from explorer.plots.palette import GREY, RED
+from explorer.plots.palette import BLUE, GREY, RED
 from explorer.plots.style import framed, side_by_side
-
-_MOST_POINTS = 20_000
 
 
 def plot_fit(fit: IsochroneFit, depth: int = 0) -> hv.Overlay:
@@ -21,24 +24,20 @@ def plot_fit(fit: IsochroneFit, depth: int = 0) -> hv.Overlay:
     `depth` levels of the quadtree's splits are drawn too.
     """
     cmd = fit.cmd
-    frame = layers.make_frame(Perturber(cmd), Perturbation(), max(depth, 1))
-    window, stars = frame.picture.window, np.asarray(cmd)[:: len(cmd) // _MOST_POINTS + 1, :2]
+    stars = _at_most(20_000, fit)
     size = float(np.interp(np.log10(len(stars)), (2, 4.3), (5, 1.5)))
     parts = [hv.Points(stars).opts(color="#333333", size=size, line_width=0)]
     if depth:
-        splits = hv.Segments(layers.split_lines(frame.tree), ["x0", "y0", "x1", "y1"], [])
+        lines = layers.split_lines(build_tree(cmd.color, cmd.mag, depth=depth))
+        splits = hv.Segments(lines, ["x0", "y0", "x1", "y1"], [])
         parts.append(splits.opts(color=GREY, line_width=0.7))
-    if fit.answered:
-        parts.append(hv.Curve(fit.track(), label=legend(fit)).opts(color=RED, line_width=1.3))
+    if fit.answered and fit.model:
+        label = "\n".join([fit.model.grid.credit + ", by hand" * fit.is_by_hand, *readings(fit)])
+        parts.append(hv.Curve(fit.track(), label=label).opts(color=RED, line_width=1.3))
     return framed(
         hv.Overlay(parts),
         title=cmd.title if fit.answered else f"{cmd.title}\n{fill(fit.reason, 60)}",
-        xlabel=f"{cmd.axes.color_label} (mag)",
-        ylabel=f"{cmd.axes.mag_label} (mag)",
-        xlim=window.color,
-        ylim=window.mag,
-        invert_yaxis=True,
-        show_grid=False,
+        **_axes(fit),
         show_legend=True,
         fontsize={"legend": 7.5},
         min_height=420,
@@ -52,20 +51,60 @@ def plot_fits(fits: Sequence[IsochroneFit], depth: int = 0) -> hv.Overlay | hv.L
     return side_by_side([panel.opts(fontsize={"legend": 5, "title": 9}) for panel in panels], 3)
 
 
-def legend(fit: IsochroneFit) -> str:
-    """The models, and a line for each parameter, with the age in Myr and the distance in pc."""
+def readings(fit: IsochroneFit) -> list[str]:
+    """A phrase for each parameter, with the age in Myr and the distance in pc."""
     age, feh, av, dm = (np.array(estimate) for estimate in fit.estimates.values())
-    lines = [
-        fit.model.grid.credit if fit.model else "",
-        _line("Age", Estimate(*10 ** (age - 6)), " Myr"),
-        _line("Distance", Estimate(*10 ** (dm / 5 + 1)), " pc"),
-        _line("A(V)", Estimate(*av), " mag"),
-        _line("[Fe/H]", Estimate(*feh), " (prior)" * fit.feh_is_prior),
+    held = "" if fit.is_by_hand else " (fixed)"
+    return [
+        _reading("Age", 10 ** (age - 6), " Myr", held),
+        _reading("Distance", 10 ** (dm / 5 + 1), " pc", held),
+        _reading("A(V)", av, " mag", held),
+        _reading("[Fe/H]", feh, " (prior)" * fit.feh_is_prior, held),
     ]
-    return "\n".join(lines)
 
 
-def _line(name: str, estimate: Estimate, unit: str) -> str:
+def residuals_figure(cells: pd.DataFrame, fit: IsochroneFit) -> hv.Overlay:
+    """`cells` are the fit's `residuals`. Red has more stars than the model, and blue fewer."""
+    sides = ["color_lo", "mag_lo", "color_hi", "mag_hi"]
+    boxes = hv.Rectangles(cells, sides, ["residual", "observed", "expected"]).opts(
+        color="residual",
+        cmap=interp_palette((BLUE, "#f2f2f2", RED), 21),
+        clim=(-5, 5),
+        colorbar=True,
+        clabel="Excess (σ)",
+        line_color=GREY,
+        line_width=0.5,
+        alpha=0.7,
+        hover_tooltips=[("Stars", "@observed"), ("Expected", "@expected{0.0}")],
+    )
+    stars = hv.Points(_at_most(1_500, fit)).opts(color="#333333", size=2, line_width=0)
+    return framed(boxes * stars, **_axes(fit))
+
+
+def trade_off_figure(fit: IsochroneFit, pair: tuple[str, str]) -> hv.Points:
+    """Isochrones that fit about equally well, by two of their parameters."""
+    assert fit.solution
+    points = hv.Points(fit.solution.alike[::4], list(pair), [])
+    points.opts(color=BLUE, size=4, alpha=0.4, line_width=0)
+    return framed(points, xlabel=symbol(pair[0]), ylabel=symbol(pair[1]))
+
+
+def _at_most(count: int, fit: IsochroneFit) -> Floats:
+    return np.asarray(fit.cmd)[:: len(fit.cmd) // count + 1, :2]
+
+
+def _axes(fit: IsochroneFit) -> dict[str, Any]:
+    axes, window = fit.cmd.axes, layers.full_window(fit.cmd)
+    labels = {"xlabel": f"{axes.color_label} (mag)", "ylabel": f"{axes.mag_label} (mag)"}
+    return labels | {
+        "xlim": window.color,
+        "ylim": window.mag,
+        "invert_yaxis": True,
+        "show_grid": False,
+    }
+
+
+def _reading(name: str, estimate: Floats, unit: str, held: str) -> str:
     value, lo, hi = estimate
     if np.isnan(lo):
         return f"{name} not measured"
@@ -78,5 +117,7 @@ def _line(name: str, estimate: Estimate, unit: str) -> str:
     if np.isnan(value):
         return f"{name} {shown(lo)} to {shown(hi)}{unit}"
     up, down = shown(hi - value), shown(value - lo)
-    spread = "(fixed)" if hi == lo else f"± {up}" if up == down else f"(+{up}, −{down})"
+    if hi == lo:
+        return f"{name} {shown(value)}{unit}{held}"
+    spread = f"± {up}" if up == down else f"(+{up}, −{down})"
     return f"{name} {shown(value)} {spread}{unit}"

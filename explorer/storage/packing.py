@@ -39,6 +39,7 @@ def to_project(work: Work, served: Served) -> Project:
         field=work.field,
         question=work.question,
         launch=served.fingerprint,
+        isochrone_file=work.isochrone_file,
     )
 
 
@@ -138,7 +139,8 @@ def _read(project: Project, served: Served, may_reread: bool) -> tuple[Work, lis
             results = read_results(file)
             studies.append(Study(results, settings) if settings else Study.of(results, tables))
     parts = (project.settings, project.selections, tables, tuple(studies))
-    return Work(sets, *parts, project.field, project.question), problems
+    work = Work(sets, *parts, project.field, project.question)
+    return replace(work, isochrone_file=project.isochrone_file), problems
 
 
 def _read_files(saved: SavedSet, problems: list[str]) -> Collection:

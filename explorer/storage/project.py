@@ -63,6 +63,7 @@ class Project:
     field: Upload | None
     question: Question | None
     launch: str
+    isochrone_file: Upload | None = None
 
 
 def members(project: Project) -> dict[str, bytes]:
@@ -121,6 +122,7 @@ def from_members(read: Callable[[str], bytes]) -> Project:
         field=load(index["field"]),
         question=asked and Question(**catalogue(asked, "file", "problem")),
         launch=str(index["launch"]),
+        isochrone_file=load(index.get("isochrone_file")),
     )
 
 

@@ -41,6 +41,7 @@ class Work:
     field: Upload | None = None
     question: Question | None = None
     absent: tuple[SavedSet, ...] = ()
+    isochrone_file: Upload | None = None
 
     def with_set(self, collection: Collection) -> Work:
         """In place of any with its title. A region goes if its cluster now has other axes."""
@@ -93,6 +94,7 @@ class Work:
             selections=self.selections | other.selections,
             tables=self.tables | other.tables,
             field=other.field or self.field,
+            isochrone_file=other.isochrone_file or self.isochrone_file,
             question=other.question or self.question,
         )
         for study in other.studies:
@@ -115,7 +117,8 @@ class Work:
     def size(self, shared: Names[Collection] = ()) -> int:
         """Bytes of files and of the stars read from them, without those of the `shared` sets."""
         common = {id(collection.cmds) for collection in shared}
-        files: list[Any] = [self.field, *(each.file for each in self.tables.values())]
+        files: list[Any] = [self.field, self.isochrone_file]
+        files += [each.file for each in self.tables.values()]
         size = sum(int(each.table.frame.memory_usage().sum()) for each in self.tables.values())
         for collection in self.sets.values():
             if collection.origin:

@@ -108,6 +108,7 @@ def open_tab(page, name):
     own = {
         "CMD": "The lasso",
         "Members": "Receive a table",
+        "Fit": "Levels of cells",
         "Map": "Perplexity",
         "Regression": "Splits behind",
         "Data": "Data set",

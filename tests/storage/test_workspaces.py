@@ -47,6 +47,7 @@ def work():
     question = Question((csv("odd.csv", stars(9)),), file="odd.csv", problem="Which?")
     work = new_work(SERVED).with_set(uploaded()).selecting(("set", "mine", "mine"), REGION)
     work = work.showing(Study.of(study(planted(60))))
+    work = replace(work, isochrone_file=Upload("output.dat", b"# Simulated"))
     return replace(work, view={"set": "mine", "depth": 2}, tables=tables, question=question)
 
 
@@ -72,6 +73,7 @@ def test_a_workspace_comes_back_whole_and_zipped_is_a_project_file(work, folder)
         work.selections,
         work.question,
     )
+    assert back.isochrone_file == work.isochrone_file
     assert back.sets["mine"].origin == work.sets["mine"].origin
     assert back.sets[sample_collection().title] is SERVED.collections[0]
     assert [len(each.table) for each in back.tables.values()] == [60, 60]

@@ -16,6 +16,8 @@ from explorer.core.fit.sample import sample_of
 from explorer.core.fit.search import posterior
 
 _BARELY_NARROWED = 0.85  # of the prior's interval
+_BENEFIT_OF_DOUBT = 5.0  # in log density, by which a user's start may trail the best solution
+_START_LOST = "Nothing near the given start fits nearly as well as this."
 
 
 def fit_model(
@@ -30,8 +32,14 @@ def fit_model(
     if reason := checks.too_few(len(cmd)) or checks.no_sequence(cmd.color, cmd.mag):
         return IsochroneFit(cmd, model, reason=reason)
     stars, rng = sample_of(cmd.color, cmd.mag, errors, model.color_unit), np.random.default_rng(0)
-    first = np.clip([start[name] for name in PARAMETERS], *prior.bounds) if start else None
-    points, best = posterior(model, stars, prior, first, rng)
+    found, notes = posterior(model, stars, prior, None, rng), []
+    if start:
+        first = np.clip([start[name] for name in PARAMETERS], *prior.bounds)
+        near = posterior(model, stars, prior, first, np.random.default_rng(1))
+        is_rival = near.height > found.height - _BENEFIT_OF_DOUBT
+        found = near if is_rival else found
+        notes.append("Refined from the given start." if is_rival else _START_LOST)
+    points, best, _ = found
     draws = pd.DataFrame(prior.truths(points, rng), columns=PARAMETERS)
     evidence = checks.evidence_of(model, stars, best)
     alike = pd.DataFrame(points[:, : len(PARAMETERS)], columns=PARAMETERS)
@@ -48,7 +56,7 @@ def fit_model(
     ):
         return IsochroneFit(cmd, model, reason=reason, solution=solution)
 
-    estimates, reasons, notes = {}, [], []
+    estimates, reasons = {}, []
     for name in PARAMETERS:
         lo, value, hi = np.percentile(draws[name], [16, 50, 84]).tolist()
         if name == "log_age" and name not in known and (reason := checks.no_age(evidence)):

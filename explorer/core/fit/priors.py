@@ -74,7 +74,7 @@ def parse_fix(fix: Fix | None) -> dict[str, Known]:
         try:
             known[name] = Known(*map(float, np.atleast_1d(parts)))
             is_valid = np.isfinite(known[name]).all() and known[name].sigma >= 0
-        except TypeError, ValueError:
+        except OverflowError, TypeError, ValueError:
             is_valid = False
         if not is_valid:
             raise InputError(f"Give {name} as a number, or as VALUE+-SIGMA, not {given!r}.")

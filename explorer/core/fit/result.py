@@ -1,6 +1,6 @@
 """What a fit gives."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from explorer.core.fit.residuals import cell_residuals
 from explorer.core.fit.sample import Sample
 
 ONLY_PRIOR = "[Fe/H] is only the prior: these stars hardly constrain it."
+_BY_HAND = "The isochrone was set by hand, not fitted."
 _ENDINGS = ("", "_lo", "_hi")
 UNITS = {name + ending: unit(name) for name in PARAMETERS for ending in _ENDINGS}
 
@@ -81,13 +82,16 @@ class IsochroneFit:
         return ONLY_PRIOR in self.notes
 
     @property
+    def is_by_hand(self) -> bool:
+        return _BY_HAND in self.notes
+
+    @property
     def parameters(self) -> dict[str, float]:
         """Where to draw the isochrone or start again: the values, or the best fit's if blank."""
-        if self.solution is None:
-            return {}
         values = np.array([self.estimates[name].value for name in PARAMETERS])
-        chosen = np.where(np.isnan(values), self.solution.best[: len(values)], values)
-        return dict(zip(PARAMETERS, chosen.tolist(), strict=True))
+        if self.solution:
+            values = np.where(np.isnan(values), self.solution.best[: len(values)], values)
+        return {} if np.isnan(values).any() else dict(zip(PARAMETERS, values.tolist(), strict=True))
 
     @property
     def method(self) -> str:
@@ -95,6 +99,8 @@ class IsochroneFit:
         if self.model is None:
             return ""
         grid, bands = self.model.grid, self.model.bands
+        if self.is_by_hand:
+            return f"A {grid.credit} isochrone, set by hand on {self.cmd.axes}."
         law = "ESA's EDR3 extinction law" if len(bands) > 3 else "constant extinction ratios"
         transformed = " and ".join(band for band in dict.fromkeys(bands) if band in grid.stand_ins)
         return (
@@ -104,12 +110,21 @@ class IsochroneFit:
             * bool(transformed)
         )
 
-    def track(self, **parameters: float) -> tuple[Floats, Floats]:
-        """The isochrone's colours and magnitudes, at `parameters` and otherwise as fitted."""
-        parameters = self.parameters | parameters
-        if self.model is None or len(parameters) < len(PARAMETERS):
+    def moved_to(self, log_age: float, feh: float, av: float, dm: float) -> IsochroneFit:
+        """The nearest isochrone that the models have, to draw or to test against the same stars."""
+        if self.model is None:
             raise InputError(self.reason)
-        return self.model.track(**parameters)
+        values = np.clip([log_age, feh, av, dm], *np.transpose([*self.model.ranges.values()]))
+        held = {n: Estimate(v, v, v) for n, v in zip(PARAMETERS, values.tolist(), strict=True)}
+        if solution := self.solution:
+            solution = solution._replace(best=np.append(values, solution.best[len(values) :]))
+        return replace(self, estimates=held, reason="", notes=(_BY_HAND,), solution=solution)
+
+    def track(self) -> tuple[Floats, Floats]:
+        """The isochrone's colours and magnitudes."""
+        if self.model is None or not self.answered:
+            raise InputError(self.reason)
+        return self.model.track(**self.parameters)
 
     def residuals(self, depth: int = 5) -> pd.DataFrame:
         """A row for each quadtree cell: its limits, and the stars `observed` and `expected`.

@@ -6,6 +6,7 @@ ensemble of walkers, so a rival solution widens the intervals.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -20,7 +21,8 @@ from explorer.runtime.progress import checkpoint
 _PINNED, _TRIED = 30_000, 3_000
 _ROUNDS = ((20, 24, 7), (8, 40, 10), (3, 80, 12))  # clouds, draws from each, and steps
 _WALKERS, _STEPS, _KEPT_STEPS = 96, 50, 25
-_FIRST_NUISANCE = np.array([-3.3, -3.0, 1.0, 0, 0, 0.02, 0])
+# With under half the stars as members, or a cluster in a rich field can be passed over.
+_FIRST_NUISANCE = np.array([-3.3, -3.0, -0.3, 0, 0, 0.02, 0])
 _FIRST_WIDTHS = np.array([0.12, 0.15, 0.12, 0.2, 0.5, 0.6, 0.9, 0.7, 0.015, 0.04, 0.02])
 _DISTINCT = np.array([0.25, 0.5, 0.5, 0.4])  # in the four parameters
 # Past this log likelihood, what limits the fit is the isochrones' shape and not the stars.
@@ -30,10 +32,18 @@ _RIVAL_TEMPERATURE = 1.5  # the isochrones' errors make a lead less sure than it
 type LogDensity = Callable[[Floats], Floats]
 
 
+class Found(NamedTuple):
+    """Points drawn from the posterior, the best of them, and its log density."""
+
+    points: Floats
+    best: Floats
+    height: float
+
+
 def posterior(
     model: Model, stars: Sample, prior: Prior, start: Floats | None, rng: Generator
-) -> tuple[Floats, Floats]:
-    """Points drawn from the posterior, and the best one. With a `start`, only those near it."""
+) -> Found:
+    """With a `start`, only the part of it that is near."""
     low, high = prior.bounds
     free = np.append(high > low, np.ones(NUISANCE.shape[1], bool))
 
@@ -74,7 +84,7 @@ def posterior(
     entries, densities = _walk(log_density, walkers, clouds, rng)
     points = whole(entries)
     points[:, :SCATTER] = np.clip(points[:, :SCATTER], low, high)
-    return points, points[np.argmax(densities)]
+    return Found(points, points[np.argmax(densities)], float(densities.max()))
 
 
 def _with_nuisance(parameters: Floats) -> Floats:

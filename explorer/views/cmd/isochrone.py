@@ -1,6 +1,6 @@
 """The isochrone over the CMD, and the sliders that check and refine an estimate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import panel as pn
@@ -13,7 +13,7 @@ from explorer.views.widgets.controls import slider, switch
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text
 
-_UNITS = {"log_age": " log yr", "feh": " dex", "dm": " mag", "ebv": " mag"}
+_UNITS = (" log yr", " dex", " mag", " mag")
 
 
 def follow_isochrone(state: State, draw: Callable[[Any], object]) -> Text:
@@ -33,19 +33,22 @@ def follow_isochrone(state: State, draw: Callable[[Any], object]) -> Text:
     return problem
 
 
+def isochrone_sliders(state: State, names: Iterable[str], follows: str) -> list[Any]:
+    """Age, metallicity and two in magnitudes. Moving one turns off the setting `follows`."""
+    sliders = [slider(state.param[name], unit, 2) for name, unit in zip(names, _UNITS, strict=True)]
+    for each in sliders:  # Only a hand sets the throttled value, and not an estimate.
+        each.param.watch(lambda _: setattr(state, follows, False), "value_throttled")
+    return sliders
+
+
 def isochrone_controls(state: State, problem: Text) -> pn.Column:
     box = column()
 
     def show_sliders() -> None:
         if state.isochrone and not box.objects:
-            sliders = [slider(state.param[name], unit, 2) for name, unit in _UNITS.items()]
-            for each in sliders:  # Only a hand sets the throttled value, and not the estimate.
-                each.param.watch(take_over, "value_throttled")
+            sliders = isochrone_sliders(state, ISOCHRONE, "isochrone_follows")
             box.objects = [switch(state.param.isochrone_follows), *sliders]
         box.visible = state.isochrone
-
-    def take_over(_event: Any) -> None:
-        state.isochrone_follows = False
 
     state.follow("CMD", ["isochrone"], show_sliders)
     return column(switch(state.param.isochrone), problem, box)

@@ -28,7 +28,7 @@ def script_panel(state: State) -> pn.Column:
     code = Text().code(script(state))
     changed = Settled(state.visit, lambda: code.code(script(state))).trigger
     state.watch(changed)
-    state.param.watch(changed, ["library", "field"])
+    state.param.watch(changed, ["library", "field", "isochrone_file"])
     name = "cmd_explorer_script.py"
     return column(
         Text().say("This gives the numbers on the open tab. Run it beside any uploaded files."),
@@ -39,14 +39,32 @@ def script_panel(state: State) -> pn.Column:
 
 def script(state: State) -> str:
     write = {"Map": _map, "Regression": _regression, "Stability": _stability, "Data": _features}
-    write["Members"] = _members
+    write |= {"Members": _members, "Fit": _fit}
     return "\n".join(["import explorer", "", *write.get(state.tab, _splits)(state), ""])
 
 
-def _splits(state: State) -> list[str]:
+def _cmd(state: State) -> list[str]:
     lines = [_load(state, state.collection), f"cmd = clusters.cmds[{state.cluster!r}]"]
     if state.regions:
         lines.append(f"cmd = explorer.apply_regions(cmd, {state.regions!r})")
+    return lines
+
+
+def _fit(state: State) -> list[str]:
+    file = state.isochrone_file
+    options = state.fit_options() | {"isochrones": file and _path(state, file)}
+    given = "".join(f", {name}={value!r}" for name, value in options.items() if value)
+    lines = [
+        f"fit = explorer.fit_isochrone(cmd{given})",
+        "print(fit.to_frame().to_csv(index=False))",
+    ]
+    if not state.fit_follows:
+        lines.append(f"fit = fit.moved_to(**{state.fit_sliders()!r})  # by hand")
+    return [*_cmd(state), *lines, "print('goodness:', fit.goodness)"]
+
+
+def _splits(state: State) -> list[str]:
+    lines = _cmd(state)
     field = f", {_path(state, state.field)!r}" if state.field and state.source == "file" else ""
     lines += [
         f"pool, note = explorer.contaminants(cmd, {state.source!r}{field})",

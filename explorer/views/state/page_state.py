@@ -25,12 +25,12 @@ from explorer.views.state.resolution import (
     view_defaults,
 )
 from explorer.views.state.scene import Scene, next_scene
-from explorer.views.state.settings import ISOCHRONE, SEARCH, Settings
+from explorer.views.state.settings import FIT_SLIDERS, ISOCHRONE, SEARCH, Settings
 from explorer.views.state.snapshot import PARAMETERS, SET
 from explorer.views.state.stability_settings import StabilitySettings
 from explorer.views.state.workspace import Task, Workspace
 
-_OF_WORK = ("field", "tables", "studies", "question", "selections")
+_OF_WORK = ("field", "isochrone_file", "tables", "studies", "question", "selections")
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class State(Settings):
     collection = param.ClassSelector(class_=Collection, doc="The open set. Change with `restore`.")
     library = param.Dict({}, doc="Every set that this visitor has, by title.")
     field = param.Parameter(doc="The visitor's uploaded field file, for `read_field`, or None.")
+    isochrone_file = param.Parameter(doc="The visitor's own isochrones for the Fit tab, or None.")
     tables = param.Dict({}, doc="The visitor's abundance tables, by title.")
     studies = param.Parameter(())
     question = param.Parameter()
@@ -89,7 +90,7 @@ class State(Settings):
 
     def snapshot(self) -> Values:
         """The open set, and every setting that is not at its default."""
-        derived = ISOCHRONE if self.isochrone_follows else ()
+        derived = ISOCHRONE * self.isochrone_follows + (*FIT_SLIDERS.values(),) * self.fit_follows
         return {
             key: value
             for key, value in self._values().items()

@@ -11,12 +11,12 @@ from explorer.core.data.collection import Collection
 from explorer.storage.project import Scope, Values
 from explorer.storage.studies import OF_TABLE, TABLE
 from explorer.storage.work import Work
-from explorer.views.state.settings import SEARCH
+from explorer.views.state.settings import FIT, SEARCH
 from explorer.views.state.snapshot import PARAMETERS, SET, check, defaults
 
 BELONGS_TO = (
     dict.fromkeys(("cluster", "compare", "marked", "map_guests"), SET)
-    | dict.fromkeys(("regions", "cell", *SEARCH), "cluster")
+    | dict.fromkeys(("regions", "cell", *SEARCH, *FIT), "cluster")
     | dict.fromkeys(OF_TABLE, TABLE)
 )
 # Those that take work, which a browser's tabs share.

@@ -1,15 +1,21 @@
 """Everything a visitor can set. A link, a lesson step and a project file all carry these."""
 
+from typing import Any
+
 import param
 
 from explorer.core.quadtree.perturb import Perturbation
 from explorer.core.simulate.isochrones import FEH_RANGE, LOG_AGE_RANGE
 
-TABS = ("CMD", "Members", "Robustness", "Map", "Regression", "Stability", "Data")
+TABS = ("CMD", "Members", "Fit", "Robustness", "Map", "Regression", "Stability", "Data")
 DEEPEST = 9
 ISOCHRONE = ("log_age", "feh", "dm", "ebv")
 PERTURBATIONS = ("contamination", "reddening", "differential", "error")
 SEARCH = ("members_near", "members_choice", "members_lassos")
+# The Fit tab's sliders, and its boxes that hold a parameter, by the parameter's name.
+FIT_SLIDERS = {name: f"fit_{name}" for name in ("log_age", "feh", "av", "dm")}
+FIT_FIXES = {name: f"fix_{name}" for name in FIT_SLIDERS}
+FIT = ("fit_start", *FIT_FIXES.values())
 LASSOS = {
     "Picks the members": "pick",
     "Adds its stars": "add",
@@ -31,6 +37,12 @@ def _seed(doc: str) -> param.Integer:
 
 def _depth(doc: str, deepest: int) -> param.Integer:
     return param.Integer(3, bounds=(1, deepest), label="Depth", doc=doc)
+
+
+def _fix(label: str, example: str) -> param.String:
+    return param.String(
+        "", label=label, doc=f"A value to hold it at, or a prior such as {example}."
+    )
 
 
 class Settings(param.Parameterized):
@@ -110,6 +122,26 @@ class Settings(param.Parameterized):
     )
     members_lassos = param.List(doc="Each is [action, plot, x, y], as `apply_lassos` takes them.")
 
+    fit_follows = param.Boolean(True, doc="Whether the four sliders are where the fit put them.")
+    fit_log_age = param.Number(
+        9.0, bounds=(6, 10.14), step=0.01, label="Age", doc="log10(age / year)."
+    )
+    fit_feh = param.Number(0.0, bounds=(-2.5, 0.5), step=0.01, label="Metallicity", doc="[Fe/H].")
+    fit_av = param.Number(
+        0.0, bounds=(0, 10), step=0.01, label="Extinction", doc="A_V, which is 3.1 E(B−V)."
+    )
+    fit_dm = param.Number(
+        10.0, bounds=(0, 28), step=0.02, label="Distance", doc="The true distance modulus."
+    )
+    fit_start = param.List(doc="The sliders' values from which the fit is refined, if any.")
+    fix_log_age = _fix("Fix log age", "9.6+-0.1")
+    fix_feh = _fix("Fix [Fe/H]", "-1.3+-0.1")
+    fix_av = _fix("Fix A_V", "0.3+-0.05")
+    fix_dm = _fix("Fix dm", "9.6+-0.1")
+    fit_cells = param.Integer(
+        5, bounds=(2, 7), label="Levels of cells", doc="The quadtree's depth, for the residuals."
+    )
+
     map_depth = _depth("Levels of splits behind the map: deeper sees finer detail.", 6)
     perplexity = param.Integer(
         10, bounds=(2, 100), doc="Roughly how many neighbours t-SNE keeps close to each cluster."
@@ -167,6 +199,15 @@ class Settings(param.Parameterized):
     def cut(self) -> float:
         """Without the noise that arrow keys add up, which would let in a star at the cut."""
         return float(round(self.members_cut, 9))
+
+    def fit_options(self) -> dict[str, Any]:
+        """As `fit_isochrone` takes them."""
+        texts = {name: getattr(self, key).strip() for name, key in FIT_FIXES.items()}
+        start = dict(zip(FIT_SLIDERS, self.fit_start, strict=False))
+        return {"fix": {name: text for name, text in texts.items() if text}, "start": start}
+
+    def fit_sliders(self) -> dict[str, float]:
+        return {name: round(getattr(self, key), 3) for name, key in FIT_SLIDERS.items()}
 
     def reset(self, *names: str) -> None:
         self.param.update({name: self.param[name].default for name in names})

@@ -66,8 +66,10 @@ def check(key: str, value: Any) -> str:
         return "each region is [keep, colours, magnitudes]"
     if key == "members_lassos" and not all(map(_is_lasso, value)):
         return "each lasso is [action, plot, x, y]"
-    if key == "members_near" and value and not _is_motion(value):
+    if key == "members_near" and value and not _are_numbers(value, 2):
         return "it must be [pmra, pmdec]"
+    if key == "fit_start" and value and not _are_numbers(value, 4):
+        return "it must be [log_age, feh, av, dm]"
     return ""
 
 
@@ -103,8 +105,8 @@ def _is_lasso(lasso: Any) -> bool:
     return is_named and lasso[0] in LASSOS.values() and _is_region([True, *lasso[2:]])
 
 
-def _is_motion(motion: list[Any]) -> bool:
-    return len(motion) == 2 and all(type(n) in (int, float) and abs(n) < 1e5 for n in motion)
+def _are_numbers(values: list[Any], size: int) -> bool:
+    return len(values) == size and all(type(n) in (int, float) and abs(n) < 1e5 for n in values)
 
 
 def _expected(parameter: param.Parameter) -> str:

@@ -52,7 +52,7 @@ class Card(Part):
         self._menu = pmui.MenuButton(
             label="Export",
             items=[{"label": label} for label in ("PNG", "SVG", "PDF", *_TABLES)],
-            on_click=self._export,
+            on_click=lambda item: self.export(item["label"]),
             disabled=True,
             variant="text",
             size="small",
@@ -105,17 +105,18 @@ class Card(Part):
         self.message.say(sentence, kind=kind)
         self.caption.say()
 
-    def _export(self, item: dict[str, str]) -> None:
+    def export(self, label: str) -> None:
+        """Save what the menu's item with this label saves."""
         state, subject, own = self._state, self.subject(), self.title.lower()
         names = [v for v in subject.values() if isinstance(v, str) and v.lower() not in own]
         title = f"{', '.join(names)}: {self.title}" if names else self.title
-        ending = _TABLES.get(item["label"], item["label"].lower())
+        ending = _TABLES.get(label, label.lower())
         save = partial(state.bridge.save, f"{file_stem(title)}.{ending}")
 
         def draw(exporter: Any) -> None:
             save(exporter.figure_bytes(self._figure(), ending, title))
 
-        if item["label"] in _TABLES:
+        if label in _TABLES:
             table = rounded(self._table())
             table = table.assign(**{k: v for k, v in subject.items() if k not in table})
             Latest(state.visit, save, self.message.error).request(table_bytes, ending, table)

@@ -9,8 +9,9 @@ from explorer.views.widgets.controls import Choice, button, number_input, slider
 from explorer.views.widgets.text import heading
 
 
-def cluster_menu(state: State, tab: str) -> Any:
-    menu = Choice(state.param.cluster, state.choose)
+def cluster_menu(state: State, tab: str, **more: Any) -> Any:
+    """A choice from it also applies the settings in `more`."""
+    menu = Choice(state.param.cluster, partial(state.choose, **more))
     state.follow(tab, ["collection"], lambda: menu.offer({n: n for n in state.collection.cmds}))
     return menu.widget
 

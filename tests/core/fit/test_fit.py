@@ -60,19 +60,24 @@ def test_as_many_field_stars_as_members_do_not_mislead_it(fit):
 
 
 def test_residuals_and_goodness_show_a_wrong_isochrone(fit):
-    wrong = fit_isochrone(fit.cmd, {"log_age": 8.0, "feh": 0, "av": 0.1, "dm": 10})
+    wrong = fit.moved_to(**fit.parameters | {"dm": 11.5})
     cells = fit.residuals(4)
     assert len(cells) == 16
     assert cells["expected"].sum() == pytest.approx(cells["observed"].sum(), rel=0.02)
-    assert cells["residual"].abs().max() < 2.5 < wrong.residuals(4)["residual"].abs().max()
-    assert fit.goodness > max(0.9, wrong.goodness)
+    assert cells["residual"].abs().max() < 3 < wrong.residuals(4)["residual"].abs().max()
+    assert fit.goodness > 0.9 > wrong.goodness
     assert fit.trade_offs["feh", "av"] < -0.3  # both redden the stars
 
 
 def test_a_fixed_value_is_kept_and_a_prior_narrows_the_interval(fit):
-    known = fit_isochrone(fit.cmd, {"feh": 0.1, "dm": "11+-0.02"}, start=fit.parameters)
+    known = fit_isochrone(fit.cmd, {"feh": 0.1, "dm": "11+-0.02"})
     assert known.estimates["feh"] == (0.1, 0.1, 0.1) and not known.feh_is_prior
     assert known.estimates["dm"][1:] == pytest.approx((10.98, 11.02), abs=0.01)
+
+
+def test_a_start_far_from_the_truth_does_not_give_a_wrong_answer(fit):
+    refined = fit_isochrone(fit.cmd, start={"log_age": 7, "feh": -1, "av": 4, "dm": 5})
+    assert refined.estimates == fit.estimates and "Nothing near" in refined.notes[0]
 
 
 def test_a_few_dwarfs_leave_the_metallicity_to_the_prior():
@@ -141,7 +146,7 @@ def test_catalogued_errors_explain_stars_far_from_the_sequence(fit):
     blue = fit.cmd.mag + fit.cmd.color + rng.normal(0, errors)
     table = pd.DataFrame({"B": blue, "V": fit.cmd.mag, "e_B": errors, "e_V": 0.0})
     told, untold = (
-        fit_isochrone(read_cmd(stars), start=fit.parameters).solution.evidence.member_share
+        fit_isochrone(read_cmd(stars)).solution.evidence.member_share
         for stars in (table, table[["B", "V"]])
     )
     assert told > 0.9 > untold

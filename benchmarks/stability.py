@@ -23,25 +23,47 @@ from explorer.catalogs.formats import read_table
 from explorer.catalogs.samples import sample_abundances
 from explorer.core.stability import chance
 from explorer.core.stability.choose_k import choose_k
+from explorer.core.stability.clustering.agreement import ari
 from explorer.core.stability.design import Options
 from explorer.core.stability.prepared import PreparedStars
 from explorer.core.stability.study import run_study
 from explorer.core.stability.summary import best_choice
 from explorer.runtime.progress import Steps, cancellable, finish
 from explorer.runtime.workers import thread_pool
-from tests.planted import FEATURES, planted, prepare, study, with_faint_group
+from tests.planted import FEATURES, lopsided, planted, prepare, study, with_faint_group
 
 PUBLISHED_FITS = 136
 TRIALS = 20
 
 
-def tenfold_sample() -> pd.DataFrame:
-    """Ten copies of the simulated sample, each with its own IDs and scatter."""
-    sample, rng = sample_abundances(), np.random.default_rng(0)
-    table = pd.concat([sample.assign(APOGEE_ID=sample["APOGEE_ID"] + f"-{i}") for i in range(10)])
+def enlarged_sample(copies: int) -> pd.DataFrame:
+    """Copies of the simulated sample, each with its own IDs and scatter."""
+    sample, rng = sample_abundances().frame, np.random.default_rng(0)
+    ids = (sample["APOGEE_ID"] + f"-{copy}" for copy in range(copies))
+    table = pd.concat([sample.assign(APOGEE_ID=own) for own in ids], ignore_index=True)
     for name in prepare(sample).features:
         table[name] += rng.normal(0, 0.5 * sample[name].std(), len(table))
     return table
+
+
+def reference_labels(prepared: PreparedStars) -> np.ndarray:
+    steps = run_study(prepared, Options())
+    return next(s.so_far.labels["cluster"].to_numpy() for s in steps if len(s.so_far.labels))
+
+
+def landmark_cost() -> Iterator[dict[str, object]]:
+    """Agreement with the exact consensus at 26,000 stars, beside that of another seed alone."""
+    table = enlarged_sample(10)
+
+    def labels(seed: int) -> np.ndarray:
+        prepared = prepare(table)
+        prepared.seed = seed  # with the same stars held out
+        return reference_labels(prepared)
+
+    quick = labels(0)
+    with patch("explorer.core.stability.clustering.landmarks.MOST", len(table)):
+        exact, again = labels(0), labels(1)
+    yield {"ARI of landmarks": ari(exact, quick), "ARI of another seed": ari(exact, again)}
 
 
 def reference_seconds(prepared: PreparedStars, options: Options) -> float:
@@ -79,16 +101,16 @@ def speed() -> Iterator[dict[str, object]]:
     yield row(f"scikit-learn's {PUBLISHED_FITS} t-SNE fits, all cores", peer, note="from 2 fits")
     seconds, memory = command("--no-controls")
     yield row("`stability --no-controls`", seconds, memory, f"1/{peer / seconds:.0f} of that")
-    yield row("`stability`, with controls", *command())
+    seconds, memory = command()
+    yield row("`stability`, with controls", seconds, memory, f"1/{peer / seconds:.0f} of that")
     prepared = prepare(sample)
     yield row("Reference clusters", reference_seconds(prepared, Options()))
     yield row("The same with another k", reference_seconds(prepared, Options(k=6)))
     yield row("Choosing k", best_time(partial(finish, choose_k(prepared)), 1, warm_up=False))
     yield row("Cancel, worst of 3", max(cancel_seconds(prepare(sample), t) for t in (0.3, 1, 3)))
-    large = tenfold_sample()
-    yield row("Cancel at 10× the stars", max(cancel_seconds(prepare(large), t) for t in (1, 9, 12)))
-    reference = run_command(sys.executable, "-m", "benchmarks.stability", "--tenfold")
-    yield row("Reference clusters at 10× the stars", *reference, "whole process")
+    for copies in (10, 100):
+        reference = run_command(sys.executable, "-m", "benchmarks.stability", "--copies", copies)
+        yield row(f"Reference clusters at {copies}× the stars", *reference, "whole process")
 
 
 def peers() -> Iterator[dict[str, object]]:
@@ -151,12 +173,15 @@ def soundness(folder: Path | None) -> Iterator[dict[str, object]]:
             with_faint_group(planted(groups=4, seed=seed)), seed, 8, ["SNR > 70 : 90"]
         ),
         "One Gaussian cloud: no clusters": lambda seed: best_k(cloud(seed), seed) is None,
+        "One skewed or heavy-tailed cloud: no clusters": lambda seed: (
+            best_k(lopsided(seed), seed) is None
+        ),
         "2 to 6 planted groups: their number": lambda seed: (
             best_k(planted(groups=2 + seed % 5, gap=5, seed=seed), seed) == 2 + seed % 5
         ),
     }
     if folder:
-        giants = read_table(folder / "abundances" / "meszaros2015_mrt.txt")
+        giants = read_table(folder / "abundances" / "meszaros2015_mrt.txt").frame
         cases["Noise cut on 428 real APOGEE giants, k = 8: not flagged"] = lambda seed: (
             not flagged(giants, seed, 8, on_noise)
         )
@@ -165,8 +190,10 @@ def soundness(folder: Path | None) -> Iterator[dict[str, object]]:
 
 
 if __name__ == "__main__":
-    if "--tenfold" in sys.argv:
-        reference_seconds(prepare(tenfold_sample()), Options())
+    if "--copies" in sys.argv:
+        reference_labels(prepare(enlarged_sample(int(sys.argv[-1]))))
+    elif "--landmarks" in sys.argv:
+        print_table("What landmarks cost", landmark_cost())
     elif "--peers" in sys.argv:
         print_table("CPU seconds on the simulated sample, without controls", peers())
     elif "--soundness" in sys.argv:

@@ -27,6 +27,14 @@ def planted(n=300, groups=3, gap=7.0, seed=0):
     )
 
 
+def lopsided(seed=0):
+    """One population, whose features are skewed for an even seed and heavy-tailed for an odd."""
+    table = planted(groups=1, gap=0, seed=seed)
+    shared = 0.8 * table[FEATURES].to_numpy() + 0.6 * table[["FE_H"]].to_numpy()
+    table[FEATURES] = np.sinh(shared) if seed % 2 else np.exp(0.7 * shared)
+    return table
+
+
 def with_faint_group(table, seed=0):
     """Adds an SNR that is 75 to 85 in the first group, and above 100 in the others."""
     draws = np.random.default_rng(seed).random(len(table))

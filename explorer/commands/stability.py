@@ -1,8 +1,11 @@
 """`cmd-explorer stability`: cluster an abundance table and test how far the clusters hold."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
+lazy import dbm.sqlite3
 
 from typer import Argument, Option
 
@@ -18,6 +21,8 @@ lazy from explorer.core.stability.prepared import PreparedStars
 lazy from explorer.core.stability.study import run_study
 lazy from explorer.core.stability.summary import findings
 lazy from explorer.plots import stability_scores
+lazy from explorer.runtime.files import real_path
+lazy from explorer.storage.report import report_html
 lazy from explorer.storage.stability_folder import check_destination, files_at_stake, write_results
 lazy from explorer.study import titled_table
 
@@ -66,7 +71,7 @@ def run(
     say(f"Stars from {source}.", *prepared.notes)
     prepared.require_stars(options)
     check_destination(output)
-    with executor(scheduler, workers) as pool:
+    with executor(scheduler, workers) as pool, _unfinished(output) as prepared.finished:
         results = with_bar(run_study(prepared, options, pool))
         write_results(results, output, {})  # at once, so that no later failure can lose them
         if choose_k:
@@ -75,8 +80,25 @@ def run(
 
     say(*results.notes[len(prepared.notes) :], *findings(results))
     try:
-        write_results(results, output, stability_scores.figure_files(results, figures))
+        drawn = stability_scores.figure_files(results, figures)
+        shown = stability_scores.figure_files(results, "png") if figures == "pdf" else drawn
+        write_results(results, output, drawn, report_html(results, shown))
     except Exception as error:
         cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
         raise InputError(f"The tables are in {output}, but no figures ({cause}).") from error
-    say(f"Results are in {output}.")
+    say(f"Results are in {output}; report.html sums them up.")
+
+
+@contextmanager
+def _unfinished(folder: Path) -> Iterator[Any]:
+    """The work done so far, which stays in the folder only if the study is cut short."""
+    path = real_path(folder) / ".unfinished"
+    try:
+        store = dbm.sqlite3.open(path, "c")  # noqa: SIM115
+    except dbm.sqlite3.error as error:
+        raise InputError(f"Cannot use {path} ({error}); delete it to start again.") from error
+    with store:
+        if len(store):
+            say(f"Resumed: {len(store):,} clusterings were already done.")
+        yield store
+    path.unlink(missing_ok=True)

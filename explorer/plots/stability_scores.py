@@ -29,6 +29,7 @@ _SCORES = {
     "local_stability": "Local stability",
     "jaccard": "Jaccard",
     "generalizability": "Generalizability",
+    "survival": "Within errors",
 }
 _MOST_NAMES = 14
 
@@ -111,7 +112,7 @@ def k_curve(results: Results, method: str) -> hv.Overlay:
     marked = rows.assign(color=np.where(rows["beats_null"], RED, BLUE))
     tooltips = [("k", "@k"), ("Stability", "@stability{0.000}")]
     figure = (
-        _band(rows["k"], rows["null_low"], rows["null_high"], "Gaussian null")
+        _band(rows["k"], rows["null_low"], rows["null_high"], "No clusters")
         * hv.Curve(rows, "k", "stability").opts(color=BLUE)
         * hv.Points(marked, ["k", "stability"]).opts(color="color", size=8, hover_tooltips=tooltips)
     )
@@ -129,7 +130,7 @@ def k_curve(results: Results, method: str) -> hv.Overlay:
 def cluster_scores(results: Results) -> Any:
     scores = results.clusters.set_index("cluster")
     names = [f"{cluster} ({size:,})" for cluster, size in scores["n_stars"].items()]
-    shown = scores[list(_SCORES)].rename(columns=_SCORES).set_axis(names)
+    shown = scores.filter(_SCORES).rename(columns=_SCORES).set_axis(names)
     return _grid(results, shown, shown, ".2f", xlabel="", ylabel="Cluster (stars)")
 
 

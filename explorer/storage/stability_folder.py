@@ -23,18 +23,20 @@ from explorer.runtime.files import check_writable, real_path, whole_file
 from explorer.storage.writing import csv_text, rounded
 
 FORMAT, VERSION = "cmd-explorer stability", 2
-SETTINGS = "settings.json"
+SETTINGS, REPORT = "settings.json", "report.html"
 
 _TABLE_FILES = [f"{name}.csv" for name in TABLES]
 _PER_STAR = {"abundances": float, "runs": int, "sweep_labels": int}
 
 
-def write_results(results: Results, folder: Path, figures: Mapping[str, bytes]) -> None:
+def write_results(
+    results: Results, folder: Path, figures: Mapping[str, bytes], report: bytes = b""
+) -> None:
     """Every file is written in full beside its place before any takes it."""
     check_destination(folder)
     folder = real_path(folder)
-    files = _files(results, figures)
-    stale = [name for name in _earlier_figures(folder) if name not in files]
+    files = ({REPORT: report} if report else {}) | _files(results, figures)
+    stale = [name for name in (REPORT, *_earlier_figures(folder)) if name not in files]
     with ExitStack() as stack:
         for name, content in files.items():
             stack.enter_context(whole_file(folder / name)).write_bytes(content)
@@ -50,18 +52,18 @@ def check_destination(folder: Path) -> None:
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
     clashes = files_at_stake(folder)
-    if is_results(home):  # in version 1, a stars.csv beside them is the user's own
+    if is_results(home):  # in version 1, files of these two names are the user's own
         is_old = _settings({SETTINGS: home / SETTINGS})["version"] == 1
-        clashes = [path for path in clashes if is_old and path.name == "stars.csv"]
+        clashes = [path for path in clashes if is_old and path.name in ("stars.csv", REPORT)]
     if clashes:
         raise InputError(f"{clashes[0]} is not from a stability run; choose another folder.")
-    for name in (SETTINGS, *_TABLE_FILES, *_earlier_figures(home)):
+    for name in (SETTINGS, REPORT, *_TABLE_FILES, *_earlier_figures(home)):
         check_writable(folder / name)
 
 
 def files_at_stake(folder: Path) -> list[Path]:
     """The files there whose names results could take."""
-    patterns = SETTINGS, *_TABLE_FILES, "figure_*"
+    patterns = SETTINGS, REPORT, *_TABLE_FILES, "figure_*"
     return [folder / path.name for name in patterns for path in real_path(folder).glob(name)]
 
 

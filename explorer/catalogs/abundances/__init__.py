@@ -7,7 +7,7 @@ import pandas as pd
 
 from explorer.catalogs.abundances import cuts as cutting
 from explorer.catalogs.abundances.columns import NONE, numbers, numeric_columns, required, texts
-from explorer.catalogs.abundances.elements import default_sets
+from explorer.catalogs.abundances.elements import default_sets, error_columns
 from explorer.catalogs.abundances.identity import default_id, default_names, star_ids
 from explorer.catalogs.abundances.surveys import study_frame, survey_of, without_flagged
 from explorer.catalogs.formats.table import Table
@@ -37,6 +37,7 @@ def stars_from(
     design = Design(feature_sets, present, ids, names)
     columns = {cut.column: numbers(table[cut.column]) for cut in present}
     columns |= without_flagged(table, survey, design.features, notes)
+    errors = error_columns(table, design.features, notes)
     unique_ids = star_ids(table, ids, names, [columns[name] for name in design.features], notes)
     # In order of ID and without copies, so that sorting or repeating rows changes no result.
     rows = np.argsort(unique_ids, kind="stable")
@@ -49,6 +50,7 @@ def stars_from(
         ids=unique_ids[rows],
         known_names=texts(table[names])[rows] if names else np.full(len(rows), ""),
         columns={name: values[rows] for name, values in columns.items()},
+        errors={name: numbers(table[own])[rows] for name, own in errors.items()},
         input_rows=rows,
         input_ids=texts(table[ids]) if ids else unique_ids,
         source=source,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from explorer.catalogs.abundances.columns import numeric_columns
+from explorer.catalogs.abundances.columns import first, numeric_columns
 from explorer.catalogs.columns.names import is_cluster, is_membership, key, names_stars
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
@@ -33,6 +33,7 @@ _SMALL = ("fe", "mg", "o", "si", "ca", "ni", "al")
 _MEDIUM = (*_SMALL, "c", "k", "mn", "n")
 _BIG = (*_MEDIUM, "c1", "na", "s", "ti", "ti2", "v", "cr", "co")
 _PUBLISHED = {"Small": _SMALL, "Medium": _MEDIUM, "Big": _BIG}
+_ERRORS = ("{}_err", "{}_error", "e_{}", "err_{}", "sig_{}", "sigma_{}", "{}_sig", "{}_unc")
 _ALPHAS = {"o", "mg", "si", "ca", "ti"}
 
 
@@ -74,6 +75,21 @@ def default_sets(
         title: tuple(found[name] for name in names if name in found)
         for title, names in _PUBLISHED.items()
     }
+
+
+def error_columns(table: pd.DataFrame, features: Sequence[str], notes: list[str]) -> dict[str, str]:
+    """The column of each feature's errors, where there is one."""
+    others = table[[name for name in numeric_columns(table) if name not in features]]
+    found = {
+        name: column
+        for name in features
+        if (column := first(others, [spelling.format(name) for spelling in _ERRORS]))
+    }
+    if not found:
+        notes.append("No errors were found, so the clusters are not tested against them.")
+    elif exact := [name for name in features if name not in found]:
+        notes.append(f"Taken as exact, having no errors: {listed(exact, 60)}.")
+    return found
 
 
 def _abundances(columns: Sequence[str]) -> list[_Abundance]:

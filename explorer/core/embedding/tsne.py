@@ -4,7 +4,7 @@ It starts from the principal components and uses the learning rate n / exaggerat
 2019), so a few hundred iterations are enough. The first ones run on a thinned affinity graph.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +22,7 @@ _STAGES = (
     (40, 1.5, 0.8, False),
     (200, 1.0, 0.85, False),
 )
+_ROUGH_STAGES = ((40, 12.0, 0.5, True), (50, 3.0, 0.8, True), (80, 1.0, 0.85, True))
 _ITERATIONS_PER_TREE = 10
 _LIGHTEST_EDGE = 1 / 64
 _LONGEST_STEP = 5.0
@@ -64,6 +65,23 @@ def tsne(
         raise InputError("t-SNE needs finite values, so fill or drop the missing ones first.")
     if not perplexity >= 1:
         raise InputError(f"The perplexity must be at least 1, not {perplexity}.")
+    return _embed(points, perplexity, seed, checkpoint, _STAGES)
+
+
+def rough_tsne(
+    points: Floats, perplexity: float, seed: int, checkpoint: Callable[[], None]
+) -> Floats:
+    """A map whose groups have formed but whose fine structure has not, for clustering on."""
+    return _embed(points, perplexity, seed, checkpoint, _ROUGH_STAGES)
+
+
+def _embed(
+    points: Floats,
+    perplexity: float,
+    seed: int,
+    checkpoint: Callable[[], None],
+    stages: Sequence[tuple[int, float, float, bool]],
+) -> Floats:
     n = len(points)
     if not np.ptp(points, axis=0).any():
         return np.zeros((n, 2))
@@ -80,7 +98,7 @@ def tsne(
 
     order = np.arange(n, dtype=np.int32)
     velocity, gains = np.zeros_like(layout), np.ones_like(layout)
-    for iterations, exaggeration, momentum, is_thinned in _STAGES:
+    for iterations, exaggeration, momentum, is_thinned in stages:
         edges = thinned if is_thinned else full
         for _ in range(iterations // _ITERATIONS_PER_TREE):
             checkpoint()

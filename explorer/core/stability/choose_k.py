@@ -2,7 +2,7 @@
 
 Stability is the mean ARI between pairs of runs, each on its own 80% of the stars and with the
 pipelines taken in turn (Ben-Hur, Elisseeff & Guyon 2002). An elongated cloud splits stably too, so
-the same is measured on Gaussian clouds with the stars' covariance and the stars' gaps.
+the same is measured on two kinds of cloud with the stars' gaps: Gaussian ones, and lopsided ones.
 """
 
 from collections import defaultdict
@@ -16,6 +16,7 @@ from scipy.special import stdtrit
 
 from explorer.core.arrays import Floats, Ints, Mask
 from explorer.core.stability import imputation
+from explorer.core.stability.clustering import nulls
 from explorer.core.stability.clustering.agreement import mean_pairwise_ari
 from explorer.core.stability.clustering.methods import partitions
 from explorer.core.stability.design import METHODS, Options
@@ -27,7 +28,9 @@ from explorer.runtime.progress import Progress, Steps, checkpoint
 from explorer.runtime.workers import run_task, run_tasks
 
 LARGEST_K = 12
-_NULLS = 5
+_NULLS = 4  # of each kind
+_KINDS = (nulls.gaussian, nulls.lopsided)
+_MOST_STARS = 1_200
 _FEWEST_RUNS = 12
 _FALSE_ALARM_RATE = 0.01
 
@@ -40,7 +43,7 @@ def choose_k(
     ks = range(2, min(largest_k, len(prepared.reference) // 4) + 1)
     n_runs = len(prepared.pipelines) * -(-_FEWEST_RUNS // len(prepared.pipelines))
     runs: dict[int, dict[int, Ints]] = defaultdict(dict)
-    stability = np.empty((1 + _NULLS, len(METHODS), len(ks)))
+    stability = np.empty((1 + len(_KINDS) * _NULLS, len(METHODS), len(ks)))
     yield from prepared.fill_gaps(pool)
     for done, ((cloud, run), labels) in enumerate(run_tasks(_tasks(prepared, n_runs, ks), pool), 1):
         runs[cloud][run] = labels
@@ -55,12 +58,13 @@ def _tasks(
     prepared: PreparedStars, n_runs: int, ks: Sequence[int]
 ) -> Iterator[tuple[tuple[int, int], partial[Ints]]]:
     """Cloud 0 is the stars, and the others are nulls."""
-    rows = prepared.reference.rows
+    rng = np.random.default_rng(derived_seed(prepared.seed, "some stars"))
+    rows = np.sort(rng.permutation(prepared.reference.rows)[:_MOST_STARS])
     tables = {how: values[rows] for how, values in prepared.tables.items()}
     everyone = Sample(np.arange(len(rows)))
-    for cloud in range(1 + _NULLS):
+    for cloud in range(1 + len(_KINDS) * _NULLS):
         seed = derived_seed(prepared.seed, "null", cloud)
-        chosen = _null(tables, np.isnan(prepared.values[rows]), seed) if cloud else tables
+        chosen = _null(tables, np.isnan(prepared.values[rows]), cloud, seed) if cloud else tables
         for run in range(n_runs):
             pipeline = prepared.pipelines[run % len(prepared.pipelines)]
             kept = subsample(everyone, derived_seed(seed, run)).rows
@@ -69,11 +73,10 @@ def _tasks(
             yield (cloud, run), partial(_every_partition, *arguments)
 
 
-def _null(tables: dict[str, Floats], gaps: Mask, seed: int) -> dict[str, Floats]:
-    """A Gaussian cloud. It gets the same gaps, since stars filled with means pile up."""
-    covariance = np.atleast_2d(np.cov(tables.get("forest", tables["mean"]).T))
-    centre, rows = np.zeros(len(covariance)), np.arange(len(gaps))
-    cloud = np.random.default_rng(seed).multivariate_normal(centre, covariance, len(gaps))
+def _null(tables: dict[str, Floats], gaps: Mask, number: int, seed: int) -> dict[str, Floats]:
+    """It gets the same gaps, since stars filled with means pile up."""
+    draw, rows = _KINDS[(number - 1) // _NULLS], np.arange(len(gaps))
+    cloud = draw(tables.get("forest", tables["mean"]), np.random.default_rng(seed))
     piled = imputation.fill_with_means(np.where(gaps, np.nan, cloud), rows)
     return {"mean": imputation.standardise(piled, rows), "forest": cloud}
 
@@ -99,11 +102,12 @@ def _stability(runs: Ints) -> Floats:
 def _compare(stability: Floats, ks: Sequence[int]) -> pd.DataFrame:
     """A cell beats the null if it passes a prediction bound that allows for all the cells tried."""
     stretched = -np.log(1.05 - stability)  # evens out the scatter, which shrinks towards ARI = 1
-    variance = stretched[1:].var(axis=0, ddof=1)
-    # Five nulls can agree by luck, so no cell is given less scatter than its method's mean.
+    kinds = stretched[1:].reshape(len(_KINDS), _NULLS, *stretched.shape[1:])
+    variance = kinds.var(axis=1, ddof=1).mean(axis=0)
+    # A few nulls can agree by luck, so no cell is given less scatter than its method's mean.
     variance = np.maximum(variance, variance.mean(axis=1, keepdims=True))
-    factor = stdtrit((_NULLS - 1) * len(ks), 1 - _FALSE_ALARM_RATE / variance.size)
-    bound = stretched[1:].mean(axis=0) + factor * np.sqrt(variance * (1 + 1 / _NULLS))
+    factor = stdtrit(len(_KINDS) * (_NULLS - 1) * len(ks), 1 - _FALSE_ALARM_RATE / variance.size)
+    bound = kinds.mean(axis=1).max(axis=0) + factor * np.sqrt(variance * (1 + 1 / _NULLS))
     rows = [
         {
             "method": method,

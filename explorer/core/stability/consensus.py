@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.errors import InputError
+from explorer.core.stability.clustering import landmarks
 from explorer.core.stability.clustering.linkage import agglomerate
 
 
@@ -58,6 +59,19 @@ def consensus(runs: Ints, k: int) -> tuple[Ints, Ints]:
     tree = agglomerate(points, "ward.D", weights)
     places = np.argsort(tree.order)[kinds]
     return pd.factorize(tree.cut(k)[kinds])[0] + 1, np.argsort(np.argsort(places, kind="stable"))
+
+
+def survey_consensus(runs: Ints, k: int) -> tuple[Ints, Ints]:
+    """As `consensus`. Of very many stars it is found for some, and each of the rest joins the
+    cluster that the runs put it with most."""
+    if runs.shape[1] <= landmarks.MOST:
+        return consensus(runs, k)
+    chosen = np.random.default_rng(0).choice(runs.shape[1], landmarks.MOST, replace=False)
+    own, one_hot = consensus(runs[:, chosen], k)[0], _one_hot(runs)
+    means = np.array([one_hot[chosen[own == c]].mean(axis=0) for c in range(1, own.max() + 1)])
+    labels = (one_hot @ means.T).argmax(axis=1) + 1
+    labels[chosen] = own
+    return labels, np.argsort(np.lexsort([*runs, labels]))
 
 
 def local_stability(runs: Ints, labels: Ints) -> Floats:

@@ -123,6 +123,7 @@ class Stars:
     ids: NDArray[np.str_]
     known_names: NDArray[np.str_]
     columns: Mapping[str, Floats]
+    errors: Mapping[str, Floats]  # of those features that have them
     input_rows: Ints
     input_ids: NDArray[np.str_]
     source: str = ""
@@ -132,7 +133,7 @@ class Stars:
 
 @dataclass(frozen=True)
 class Options:
-    """How to cluster. `controls` is the number of random reruns behind each band; 0 for none."""
+    """How to cluster. `controls` is the most random reruns behind each band; 0 for none."""
 
     k: int = 8
     method: str = "kmeans"

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from explorer.core.arrays import Floats
-from explorer.core.embedding.tsne import principal_components, tsne
+from explorer.core.embedding.tsne import principal_components, rough_tsne
+from explorer.core.stability.clustering.landmarks import through_landmarks
 from explorer.runtime.progress import checkpoint
 
 PUBLISHED_COUNT = 18
@@ -50,6 +52,9 @@ def distinct_pipelines(
 
 def project(points: Floats, view: str, seed: int) -> Floats:
     if view in _PERPLEXITIES:
+        embed = partial(
+            rough_tsne, perplexity=_PERPLEXITIES[view], seed=seed, checkpoint=checkpoint
+        )
         # t-SNE works in single precision, so kept embeddings lose little by being half the size.
-        return tsne(points, _PERPLEXITIES[view], seed, checkpoint=checkpoint).astype(np.float32)
+        return through_landmarks(points, embed, seed).astype(np.float32)
     return principal_components(points, _COMPONENTS) if view == "PCA" else points

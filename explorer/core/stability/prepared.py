@@ -1,10 +1,12 @@
 """A table made ready for clustering, which remembers the work that does not depend on k."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, MutableMapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from hashlib import sha256
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,7 @@ from explorer.core.arrays import Floats, Ints
 from explorer.core.errors import InputError
 from explorer.core.stability import imputation
 from explorer.core.stability.clustering.methods import partitions
-from explorer.core.stability.consensus import consensus
+from explorer.core.stability.consensus import survey_consensus
 from explorer.core.stability.design import Options, Stars
 from explorer.core.stability.pipelines import PUBLISHED_COUNT, Pipeline, distinct_pipelines, project
 from explorer.core.stability.results import TABLES, Results
@@ -34,10 +36,14 @@ class Clustering:
 
 
 class PreparedStars:
-    """Keep one while the table, its design and the seed stay the same: it reuses its embeddings."""
+    """Keep one while the table, its design and the seed stay the same: it reuses its embeddings.
+
+    `finished` keeps each pipeline's labels under all that they depend on, for a later run.
+    """
 
     def __init__(self, stars: Stars, seed: int = 0) -> None:
         self.stars, self.seed = stars, seed
+        self.finished: MutableMapping[str, bytes] | None = None
         self.notes = list(stars.notes)
         self.features = stars.design.features
         self._choose_rows()
@@ -79,7 +85,19 @@ class PreparedStars:
         self.tables = {how: imputation.standardise(rows, training) for how, rows in filled.items()}
 
     def points(self, sample: Sample, pipeline: Pipeline) -> Floats:
-        return self.tables[pipeline.imputation][sample.rows].take(pipeline.columns, axis=1)
+        rows = self.tables[pipeline.imputation][sample.rows]
+        if sample.is_redrawn:
+            rng = np.random.default_rng(derived_seed(self.seed, sample.key))
+            rows = rows + self._errors[sample.rows] * rng.standard_normal(rows.shape)
+        return rows.take(pipeline.columns, axis=1)
+
+    @cached_property
+    def _errors(self) -> Floats:
+        """In the units of the standardised tables; 0 where there is none."""
+        none = np.zeros(len(self.values))
+        errors = np.column_stack([self.stars.errors.get(name, none) for name in self.features])
+        spread = np.nanstd(self.values[self.reference.rows], axis=0)
+        return np.where((errors > 0) & ~np.isnan(self.values), errors, 0) / spread
 
     def projection(self, sample: Sample, pipeline: Pipeline) -> Callable[[], Floats]:
         """A task that gives the pipeline's view of the sample."""
@@ -100,18 +118,29 @@ class PreparedStars:
         """Run every pipeline on each distinct sample, and hand its consensus to `take`."""
         distinct = {sample.key: sample for sample in samples}
         slowest_first = sorted(self.pipelines, key=lambda pipeline: not pipeline.uses_tsne)
-        tasks = (
-            ((key, p), partial(_labels, self.projection(s, p), options, self._seed_of(s, p)))
-            for key, s in distinct.items()
-            for p in slowest_first
-        )
+
+        def task(sample: Sample, pipeline: Pipeline) -> tuple[Any, Callable[[], Any]]:
+            seed, name = self._seed_of(sample, pipeline), ""
+            if self.finished is not None:
+                content = self.points(sample, pipeline).tobytes()
+                name = (
+                    f"{sha256(content).hexdigest()} {pipeline} {options.k} {options.method} {seed}"
+                )
+                if kept := self.finished.get(name):
+                    return (sample.key, pipeline, ""), partial(np.frombuffer, kept, np.int64)
+            work = partial(_labels, self.projection(sample, pipeline), options, seed)
+            return (sample.key, pipeline, name), work
+
+        tasks = (task(sample, p) for sample in distinct.values() for p in slowest_first)
         found: dict[str, dict[Pipeline, Ints]] = defaultdict(dict)
-        for done, ((key, pipeline), labels) in enumerate(run_tasks(tasks, pool), 1):
+        for done, ((key, pipeline, name), labels) in enumerate(run_tasks(tasks, pool), 1):
+            if name and self.finished is not None:
+                self.finished[name] = labels.astype(np.int64).tobytes()
             found[key][pipeline] = labels
             if len(found[key]) == len(self.pipelines):
                 finished = found.pop(key)
                 runs = np.array([finished[pipeline] for pipeline in self.pipelines])
-                agreed = run_task(partial(consensus, runs, options.k), pool)
+                agreed = run_task(partial(survey_consensus, runs, options.k), pool)
                 take(Clustering(distinct[key], *agreed, runs))
             yield Progress(stage, done / (len(distinct) * len(self.pipelines)))
 
@@ -126,7 +155,8 @@ class PreparedStars:
         reason[~self.usable] = "none of the features"
         own = pd.DataFrame({"cluster": np.nan, "held_out": False, "reason": reason})
         own.loc[self.reference.rows, "reason"] = ""
-        for column in ("cluster", "local_stability"):
+        scores = list(labels.filter(["local_stability", "survival"]))
+        for column in ("cluster", *scores):
             own.loc[self.reference.rows, column] = labels[column].to_numpy()
         waiting = "held out, and not yet given a cluster" * (predicted is None)
         own.loc[self.held_out.rows, ["held_out", "reason"]] = True, waiting
@@ -134,7 +164,7 @@ class PreparedStars:
         every = own.set_axis(stars.input_rows).reindex(range(len(stars.input_ids)))
         every = every.fillna({"held_out": False, "reason": "a copy of an earlier row"})
         every = every.assign(row=every.index + 1, id=stars.input_ids)
-        return every[list(TABLES["stars"])].astype(TABLES["stars"]).reset_index(drop=True)
+        return every[[*TABLES["stars"], *scores[1:]]].astype(TABLES["stars"]).reset_index(drop=True)
 
     def _seed_of(self, sample: Sample, pipeline: Pipeline) -> int:
         return derived_seed(self.seed, sample.key, str(pipeline))

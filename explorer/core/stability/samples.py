@@ -20,14 +20,19 @@ def derived_seed(*parts: object) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One row for each of some stars. `repeat` asks for the same rows under another seed."""
+    """One row for each of some stars. `repeat` asks for the same rows under another seed.
+
+    If `is_redrawn`, that seed also draws each abundance afresh within its error.
+    """
 
     rows: Ints
     repeat: int = 0
+    is_redrawn: bool = False
 
     @cached_property
     def key(self) -> str:
-        return f"{hashlib.sha256(self.rows.tobytes()).hexdigest()}/{self.repeat}"
+        digest = hashlib.sha256(self.rows.tobytes()).hexdigest()
+        return f"{digest}/{self.repeat}{'*' * self.is_redrawn}"
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -21,7 +21,9 @@ from explorer.core.stability.samples import Sample, derived_seed, subsample
 from explorer.runtime.progress import Steps
 from explorer.runtime.workers import run_task
 
-_JACCARD_SUBSAMPLES = 5
+_JACCARD_SUBSAMPLES = _REDRAWS = 5
+_FEWEST_CONTROLS = 3
+_LIKE_SIZE = 0.2  # in the log of the share of rows that a cut keeps
 
 
 def run_study(
@@ -37,6 +39,7 @@ def run_study(
 
 class _Study:
     reference: Clustering
+    votes: Ints  # the held-out stars' clusters
 
     def __init__(self, prepared: PreparedStars, options: Options, pool: Executor | None) -> None:
         self.prepared, self.options, self.pool = prepared, options, pool
@@ -61,6 +64,7 @@ class _Study:
         yield from self._cluster("Sweeping the cuts", samples, self._take_point)
         yield from self._generalize()
         yield from self._resample()
+        yield from self._redraw()
         if self.options.controls and self.points:
             yield from self._run_controls()
             yield from self._judge()
@@ -179,6 +183,7 @@ class _Study:
         if len(prepared.held_out):
             predictions = yield from held_out.predict(prepared, self.reference, self.pool)
             votes = pd.DataFrame(list(predictions.values())).mode().iloc[0].to_numpy(np.int64)
+        self.votes = votes
         self._publish(stars=prepared.every_row(self.results.labels, votes))
         if len(votes) < self.options.fewest_stars:
             self._note(f"Too few stars are held out ({len(votes)}) to test generalizability.")
@@ -212,28 +217,54 @@ class _Study:
         jaccard = pd.DataFrame([scores[sample.key] for sample in samples]).mean().to_numpy()
         self._publish(clusters=self.results.clusters.assign(jaccard=jaccard))
 
-    def _run_controls(self) -> Steps[None]:
-        prepared, home, draws = (
-            self.prepared,
-            self.prepared.reference.key,
-            range(self.options.controls),
-        )
-        # Each control sample, the point whose band it joins, and the clustering it is compared to.
-        plan = [(Sample(prepared.reference.rows, repeat=i + 1), home, home) for i in draws]
-        for key, point in self.moved.items():
-            larger = prepared.sampler.sample(point.loose).key
-            plan += [(chance.random_twin(prepared, point, "band", i), key, larger) for i in draws]
-        roles = {sample.key: (band, larger) for sample, band, larger in plan}
+    def _redraw(self) -> Steps[None]:
+        """Cluster the stars again with each abundance drawn afresh within its error."""
+        prepared, runs = self.prepared, dict[str, Ints]()
+        if not prepared.stars.errors.keys() & prepared.features:
+            return
+        samples = [Sample(prepared.reference.rows, i + 1, is_redrawn=True) for i in range(_REDRAWS)]
 
         def take(found: Clustering) -> None:
-            band, larger = roles[found.sample.key]
-            self.control_aris[band].append(ari(self.by_star[larger], self._spread(found)))
-            if len(self.control_aris[band]) == len(draws):
-                if band != home and self._ari(band) >= min(self.control_aris[band]):
-                    self.verdicts.setdefault(band, chance.WITHIN_CHANCE)
-                self._publish_sweep()
+            runs[found.sample.key] = found.labels
 
-        yield from self._cluster("Random controls", [sample for sample, _, _ in plan], take)
+        yield from self._cluster("Redrawing within the errors", samples, take)
+        reference, again = self.reference.labels, [runs[sample.key] for sample in samples]
+        kept = np.mean(
+            [matching_numbers(run, reference)[run] == reference for run in again], axis=0
+        )
+        survival = np.mean([best_jaccard(reference, run) for run in again], axis=0)
+        stars = prepared.every_row(self.results.labels.assign(survival=kept), self.votes)
+        self._publish(stars=stars, clusters=self.results.clusters.assign(survival=survival))
+
+    def _run_controls(self) -> Steps[None]:
+        """Cuts of like size share their controls, which stop once all of them are within chance."""
+        prepared, home = self.prepared, self.prepared.reference.key
+        groups: dict[int, list[Point]] = defaultdict(list)
+        for point in self.moved.values():
+            groups[int(np.log(len(point.loose) / len(point.strict)) / _LIKE_SIZE)].append(point)
+        # For each control sample: the bands that it joins, and the clustering it is compared to.
+        roles: dict[str, tuple[list[str], str]] = {}
+
+        def take(found: Clustering) -> None:
+            bands, larger = roles[found.sample.key]
+            score = ari(self.by_star[larger], self._spread(found))
+            for band in bands:
+                self.control_aris[band].append(score)
+
+        for draw in range(self.options.controls):
+            samples = [Sample(prepared.reference.rows, repeat=draw + 1)] * (draw < _FEWEST_CONTROLS)
+            roles |= {sample.key: ([home], home) for sample in samples}
+            for points in groups.values():
+                keys = [point.sample.key for point in points]
+                if draw < _FEWEST_CONTROLS or not all(key in self.verdicts for key in keys):
+                    point = points[draw % len(points)]
+                    samples.append(chance.random_twin(prepared, point, "band", draw))
+                    roles[samples[-1].key] = keys, prepared.sampler.sample(point.loose).key
+            yield from self._cluster(f"Random controls, round {draw + 1}", samples, take)
+            for key in self.moved:
+                if self._ari(key) >= min(self.control_aris[key]):
+                    self.verdicts.setdefault(key, chance.WITHIN_CHANCE)
+            self._publish_sweep()
 
     def _judge(self) -> Steps[None]:
         k, draws = self.options.k, chance.draws_needed(len(self.moved))

@@ -2,16 +2,22 @@
 
 import pandas as pd
 
+from explorer.core.phrases import listed
 from explorer.core.stability import chance
 from explorer.core.stability.design import METHODS
 from explorer.core.stability.results import Results
 
 _TIE = 0.02
 _NEAR_PERFECT = 0.9
+_SOUND, _DISSOLVED = 0.75, 0.5  # Hennig's (2007) bounds for the Jaccard score
+VERDICT_RULE = (
+    f"Scores run from 0 to 1. A cluster is believed if it scores at least {_SOUND} in subsamples, "
+    f"in held-out stars and within the errors, and not if any is below {_DISSOLVED}."
+)
 
 
 def findings(results: Results) -> list[str]:
-    sentences = [headline(results)]
+    sentences = [headline(results), clusters_sentence(results)]
     sentences += [
         verdict_sentence(rows) for _, rows in results.sweep.groupby("parameter", sort=False)
     ]
@@ -29,6 +35,18 @@ def headline(results: Results) -> str:
         f"{results.runs.shape[1]} pipelines "
         f"({METHODS[results.options.method]}, seed {results.seed})."
     )
+
+
+def cluster_verdicts(results: Results) -> pd.Series:
+    worst = results.clusters.filter(["jaccard", "generalizability", "survival"]).min(axis=1)
+    bounds = [-1, _DISSOLVED, _SOUND, 2]
+    verdicts = pd.cut(worst, bounds, right=False, labels=["do not believe", "doubtful", "believe"])
+    return verdicts.astype("str").fillna("not yet tested")
+
+
+def clusters_sentence(results: Results) -> str:
+    groups = results.clusters["cluster"].groupby(cluster_verdicts(results))
+    return " ".join(f"{verdict.capitalize()}: {listed(own, 30)}." for verdict, own in groups)
 
 
 def held_out_sentence(results: Results) -> str:
@@ -88,10 +106,10 @@ def k_advice(choices: pd.DataFrame) -> str:
     if best is None:
         return (
             f"No clusters here: at no k up to {choices['k'].max()} is any method clearly more "
-            "stable than on a single Gaussian cloud with the same covariance."
+            "stable than on a single cloud, Gaussian or with the stars' own skew and tails."
         )
     return (
         f"Best supported: k = {best['k']} with {METHODS[best['method']]}, whose stability is "
         f"{best['stability']:.2f}, against {best['null_low']:.2f}–{best['null_high']:.2f} on a "
-        "single Gaussian cloud with the same covariance."
+        "single cloud, Gaussian or with the stars' own skew and tails."
     )

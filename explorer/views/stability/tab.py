@@ -14,8 +14,9 @@ from explorer.catalogs.sources import Upload
 from explorer.core.stability import summary
 from explorer.core.stability.design import METHODS
 from explorer.core.stability.results import Results
-from explorer.plots.stability_scores import k_curve
+from explorer.plots.stability_scores import figure_files, k_curve
 from explorer.storage.project import Values
+from explorer.storage.report import report_html
 from explorer.storage.stability_folder import results_zip
 from explorer.storage.studies import OF_STARS, OF_STUDY, SAMPLE_TABLE, TABLE, Study
 from explorer.storage.work import MOST_STUDIES, free_title
@@ -38,7 +39,7 @@ _INTRODUCTION = (
 )
 _K_HELP = (
     "How well runs on different 80% subsamples agree. The grey band is the same for Gaussian "
-    "clouds with no clusters, and red points are clearly above it."
+    "and lopsided clouds with no clusters, and red points are clearly above it."
 )
 _RUN_SETTINGS = [key.removeprefix("stability.") for key in OF_STUDY]
 
@@ -85,6 +86,9 @@ class StabilityView(Viewer):
         self._save_stars = button(
             "Save every star's cluster", self._download_stars, "A CSV of every row.", disabled=True
         )
+        self._save_report = button(
+            "Save a report", self._download_report, "One page, with its figures.", disabled=True
+        )
         method = Choice(settings.param.method)
         method.offer({label: name for name, label in METHODS.items()})
         self._studies = Choice(self.param.shown, self._pick)
@@ -103,6 +107,7 @@ class StabilityView(Viewer):
             self._figures.controls,
             self._save,
             self._save_stars,
+            self._save_report,
             upload.widget,
         )
         state.follow("Stability", ["tables", "table", "features", "cuts"], self._show_table)
@@ -199,7 +204,7 @@ class StabilityView(Viewer):
             is_running = self._state.study.doing and study is studies[-1]
             stage = "So far" if is_running else "Stopped early"
             stage = "Finished" if study.results.complete else stage
-            found = summary.headline(study.results)
+            found = f"{summary.headline(study.results)} {summary.clusters_sentence(study.results)}"
             self._headline.say(f"{stage}, on {study.results.source}: {found}", kind="plain")
         # Advice counts for the stars that the controls choose, or for the results it came with.
         fitting = (each for each in studies if each is study or each.agrees(settings, OF_STARS))
@@ -218,7 +223,7 @@ class StabilityView(Viewer):
             self._studies.offer(options)
 
     def _show_study(self, results: Results | None) -> None:
-        self._save.disabled = results is None
+        self._save.disabled = self._save_report.disabled = results is None
         self._save_stars.disabled = results is None or results.stars.empty
         self._figures.show(results)
         if results is None:
@@ -255,6 +260,13 @@ class StabilityView(Viewer):
                     results = replace(results, choose_k=each.results.choose_k)
             name = f"stability-{file_stem(results.source)}-k{results.options.k}.zip"
             self._saves.request(lambda: (name, results_zip(results)))
+
+    def _download_report(self) -> None:
+        if study := self._study:
+            results = study.results
+            name = f"report-{file_stem(results.source)}-k{results.options.k}.html"
+            # On the page's own thread, as every export is: HoloViews' options are global.
+            self._state.bridge.save(name, report_html(results, figure_files(results, "svg")))
 
     def _download_stars(self) -> None:
         if study := self._study:

@@ -10,6 +10,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from explorer.core.arrays import Floats, Ints
 from explorer.core.embedding.neighbours import nearest_neighbours, neighbour_graph
 from explorer.core.stability.clustering.kmeans import kmeans
+from explorer.core.stability.clustering.landmarks import through_landmarks
 from explorer.core.stability.clustering.linkage import agglomerate
 from explorer.runtime.progress import checkpoint
 
@@ -18,6 +19,10 @@ SPECTRAL_NEIGHBOURS = 60
 
 def partitions(points: Floats, method: str, ks: Sequence[int], seed: int) -> Ints:
     """One row of labels for each k. A tree or a spectrum is made once and serves every k."""
+    return through_landmarks(points, lambda some: _partitions(some, method, ks, seed).T, seed).T
+
+
+def _partitions(points: Floats, method: str, ks: Sequence[int], seed: int) -> Ints:
     if method in ("ward", "complete"):
         tree = agglomerate(points, "ward.D2" if method == "ward" else "complete")
         return np.array([tree.cut(k) for k in ks])

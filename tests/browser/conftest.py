@@ -10,8 +10,9 @@ _OUTAGE = re.compile(r"net::ERR_|WebSocket|[Ww]ebsocket|not connected so cannot 
 expect.set_options(timeout=PATIENCE_MS)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Closed with each module: no test can run an event loop while Playwright's is open."""
     with chromium() as browser:
         yield browser
 

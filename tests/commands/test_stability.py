@@ -1,8 +1,13 @@
+from dataclasses import replace
+from unittest.mock import Mock
+
 import pandas as pd
 import pytest
 
+from explorer.core.stability import prepared
+from explorer.storage.report import report_html
 from explorer.storage.stability_folder import read_results
-from tests.planted import planted, with_faint_group
+from tests.planted import planted, study, with_faint_group
 
 
 @pytest.fixture
@@ -25,8 +30,38 @@ def test_writes_tables_figures_and_settings(table, tmp_path, cli):
     assert pd.read_csv(folder / "generalizability.csv")["ari"].tolist() == [1]
     assert "ARI with the reference" in (folder / "figure_sweep.svg").read_text()
     assert len(list(folder.glob("figure_*.svg"))) == 9
+    report = (folder / "report.html").read_text()
+    assert (report.count("<td>believe</td>"), report.count("<img ")) == (3, 9)
+    assert "The SNR cut matters more than chance at 90" in report
     saved = read_results(folder)
     assert (saved.seed, saved.options.k, saved.source) == (5, 3, "giants.csv")
+
+
+def test_a_study_that_is_cut_short_resumes_and_gives_the_same(table, tmp_path, cli, monkeypatch):
+    monkeypatch.setattr("explorer.plots.stability_scores.figure_files", lambda *_: {})
+    words = "stability", table, "-k", 3, "--cut", "SNR > 70 : 90", "--no-controls", "-o"
+    labels, calls = prepared._labels, []
+    monkeypatch.setattr(prepared, "_labels", lambda *task: calls.append(1) or labels(*task))
+    cli(*words, tmp_path / "whole")
+    whole = len(calls)
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            "explorer.core.stability.held_out.predict", Mock(side_effect=KeyboardInterrupt)
+        )
+        assert cli(*words, tmp_path / "again").code
+    assert "Resumed: 6 clusterings" in cli(*words, tmp_path / "again").err
+    assert len(calls) == 2 * whole
+    files = [
+        {path.name: path.read_bytes() for path in (tmp_path / name).iterdir()}
+        for name in ("whole", "again")
+    ]
+    assert files[0] == files[1]
+
+
+def test_a_files_name_stays_text_in_the_report():
+    page = report_html(replace(study(planted(60)), source="<b>&.csv"), {}).decode()
+    assert "&lt;b&gt;&amp;.csv" in page
+    assert "<b>" not in page
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,10 @@ def test_a_cut_that_removes_a_population_is_flagged_and_one_on_noise_is_not():
     sweep = results.sweep.set_index("cut")
     assert list(sweep.index[sweep["verdict"] == chance.MATTERS]) == ["SNR > 90"]
     assert sweep["ari"]["SNR > 90"] < sweep["control_low"]["SNR > 90"]
-    assert (results.controls["cut"].value_counts() == 5).all()
+    assert results.controls["cut"].value_counts().between(3, 5).all()
     assert chance.NEW_SEED in set(results.controls["cut"])
-    assert "The SNR cut matters more than chance at 90" in findings(results)[1]
-    assert findings(results)[2].startswith("The NOISE cut is not shown to matter")
+    assert "The SNR cut matters more than chance at 90" in findings(results)[2]
+    assert findings(results)[3].startswith("The NOISE cut is not shown to matter")
 
 
 def test_a_removed_or_added_population_is_flagged_even_where_the_ari_cannot_see_it():
@@ -23,17 +23,19 @@ def test_a_removed_or_added_population_is_flagged_even_where_the_ari_cannot_see_
     removing = study(table, k=8, cuts=["SNR > 70 : 90"])
     cluster = removing.sweep["removed_cluster"][1]
     assert set(removing.labels["known_name"][removing.labels["cluster"] == cluster]) == {"group 0"}
-    assert f"at 90. At 90 it removes most of cluster {cluster:.0f}." in findings(removing)[1]
+    assert f"at 90. At 90 it removes most of cluster {cluster:.0f}." in findings(removing)[2]
     adding = study(table, k=8, cuts=["SNR > 90 : 70"])
-    assert "At 70 the added stars form a cluster of their own." in findings(adding)[1]
+    assert "At 70 the added stars form a cluster of their own." in findings(adding)[2]
 
 
 def test_a_cut_that_reshapes_the_clusters_is_flagged_only_once_its_controls_have_run():
     table = planted(400, groups=1)
     table["MG_FE"] += 3 * table["FE_H"]  # one long cloud, which k = 2 cuts in the middle
     choices = {"k": 2, "features": ["FE_H", "MG_FE"], "cuts": ["FE_H > 0 : 6.2"]}
-    assert "cannot be told from chance" in findings(study(table, **choices))[1]
-    sentence = findings(study(table, controls=5, **choices))[1]
+    assert "cannot be told from chance" in findings(study(table, **choices))[2]
+    results = study(table, controls=5, **choices)
+    assert results.controls["cut"].value_counts()["FE_H > 6.2"] == 5  # so no early stop
+    sentence = findings(results)[2]
     assert sentence.endswith("more than chance at 6.2. At 6.2 the ARI is below every control.")
 
 

@@ -5,7 +5,7 @@ from explorer.core.stability.choose_k import choose_k
 from explorer.core.stability.design import METHODS
 from explorer.core.stability.summary import best_choice, k_advice
 from explorer.runtime.progress import finish
-from tests.planted import FEATURES, planted, prepare
+from tests.planted import FEATURES, lopsided, planted, prepare
 
 
 def choices(table):
@@ -18,6 +18,11 @@ def test_one_elongated_gaussian_has_no_clusters_although_it_splits_stably():
     found = choices(table)
     assert found["stability"].max() > 0.6
     assert k_advice(found).startswith("No clusters here")
+
+
+@pytest.mark.parametrize("seed", [0, 1], ids=["skewed", "heavy-tailed"])
+def test_one_lopsided_population_has_no_clusters(seed):
+    assert best_choice(choices(lopsided(seed))) is None
 
 
 @pytest.mark.parametrize("groups", [2, 5])

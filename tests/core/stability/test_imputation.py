@@ -28,19 +28,19 @@ def test_nothing_is_learnt_from_stars_held_out_or_cut():
 def test_the_small_forests_are_as_good_as_100_trees_on_real_stars(real_data):
     prepared = prepare(read_table(real_data / "abundances" / "meszaros2015_mrt.txt"))
     truth = prepared.values[prepared.reference.rows]
-    masked = (np.random.default_rng(0).random(truth.shape) < 0.15) & ~np.isnan(truth)
-    values = np.where(masked, np.nan, truth)
-    gaps = np.isnan(values)
-    ours = finish(fill_with_forests(values, np.arange(len(values)), 0))
-
-    peer = np.where(gaps, np.nanmean(values, axis=0), values)
-    for column in [*np.flatnonzero(gaps.any(axis=0))] * 2:
-        others, gap = np.delete(peer, column, axis=1), gaps[:, column]
-        forest = RandomForestRegressor(100, max_features="sqrt", random_state=0)
-        peer[gap, column] = forest.fit(others[~gap], peer[~gap, column]).predict(others[gap])
-
-    def error(guesses):
-        return np.sqrt(np.mean(((guesses - truth) / np.nanstd(truth, axis=0))[masked] ** 2))
-
-    assert error(ours) < 1.05 * error(peer)
-    assert error(ours) < 0.9 * error(np.nanmean(values, axis=0))
+    errors = []
+    for seed in range(3):  # one mask's score hangs on a few outlying stars
+        masked = (np.random.default_rng(seed).random(truth.shape) < 0.15) & ~np.isnan(truth)
+        values = np.where(masked, np.nan, truth)
+        gaps, means = np.isnan(values), np.nanmean(values, axis=0)
+        ours = finish(fill_with_forests(values, np.arange(len(values)), 0))
+        peer = np.where(gaps, means, values)
+        for column in [*np.flatnonzero(gaps.any(axis=0))] * 2:
+            others, gap = np.delete(peer, column, axis=1), gaps[:, column]
+            forest = RandomForestRegressor(100, max_features="sqrt", random_state=0)
+            peer[gap, column] = forest.fit(others[~gap], peer[~gap, column]).predict(others[gap])
+        misses = (((guess - truth) / np.nanstd(truth, axis=0)) for guess in (ours, peer, means))
+        errors.append([np.sqrt(np.mean(miss[masked] ** 2)) for miss in misses])
+    ours, peer, means = np.mean(errors, axis=0)
+    assert ours < 1.05 * peer
+    assert ours < 0.9 * means

@@ -12,13 +12,14 @@ from explorer.catalogs.samples import sample_abundances
 from explorer.core.errors import InputError
 from explorer.core.stability import pipelines
 from explorer.core.stability.chance import sweep_points
+from explorer.core.stability.clustering import landmarks
 from explorer.core.stability.design import METHODS, Options
 from explorer.core.stability.results import TABLES
 from explorer.core.stability.study import run_study
-from explorer.core.stability.summary import findings
+from explorer.core.stability.summary import cluster_verdicts, findings
 from explorer.runtime.progress import cancellable, finish
 from explorer.runtime.workers import thread_pool
-from tests.planted import planted, prepare, study
+from tests.planted import FEATURES, planted, prepare, study
 
 CUTS = ["NOISE > 0.2 : 0, 0.5"]
 
@@ -34,8 +35,8 @@ class PicklingPool(Executor):
         return future
 
 
-def assert_same(one, other):
-    for name in TABLES:
+def assert_same(one, other, tables=TABLES):
+    for name in tables:
         pd.testing.assert_frame_equal(getattr(one, name), getattr(other, name), check_exact=True)
 
 
@@ -54,6 +55,21 @@ def test_a_single_cloud_scores_badly():
     results = study(planted(groups=1), k=5)
     assert results.clusters["jaccard"].mean() < 0.7
     assert results.generalizability["ari"].max() < 0.5
+
+
+@pytest.mark.parametrize(("error", "verdict"), [(0.3, "believe"), (30, "do not believe")])
+def test_groups_survive_errors_smaller_than_their_gap_and_no_others(error, verdict):
+    results = study(planted(150, gap=10).assign(**{f"{name}_ERR": error for name in FEATURES}))
+    assert set(cluster_verdicts(results)) == {verdict}
+    assert (results.clusters["jaccard"] > 0.95).all()
+    assert (results.stars["survival"].mean() > 0.95) == (verdict == "believe")
+
+
+def test_stars_that_follow_landmarks_join_their_own_groups(monkeypatch):
+    monkeypatch.setattr(landmarks, "MOST", 100)
+    results = study(planted(600, gap=10), method="spectral")
+    assert adjusted_rand_score(results.labels["known_name"], results.labels["cluster"]) == 1
+    assert len(results.labels[["tsne_1", "tsne_2"]].drop_duplicates()) == 100
 
 
 def test_the_published_design_on_the_sample():
@@ -104,14 +120,16 @@ def test_row_order_and_repeated_rows_change_nothing():
     shuffled = pd.concat([table, table[:40]]).sample(frac=1, random_state=0)
     pd.testing.assert_frame_equal(study(table).labels, study(shuffled).labels)
     anonymous = table.drop(columns="APOGEE_ID")
-    assert_same(study(anonymous), study(pd.concat([anonymous, anonymous[:40]])))
+    repeated = study(pd.concat([anonymous, anonymous[:40]]))
+    assert_same(study(anonymous), repeated, TABLES.keys() - {"stars"})
+    assert set(repeated.stars["reason"][150:]) == {"a copy of an earlier row"}
 
 
 def test_changing_k_makes_no_new_embedding_and_equals_a_fresh_run(monkeypatch):
     table = planted(150, gap=2)
     fresh, prepared = study(table, k=4, controls=2, cuts=CUTS), prepare(table, cuts=CUTS)
     finish(run_study(prepared, Options(3, controls=2)))
-    monkeypatch.delattr(pipelines, "tsne")
+    monkeypatch.delattr(pipelines, "rough_tsne")
     assert_same(fresh, finish(run_study(prepared, Options(4, controls=2))))
 
 
@@ -129,7 +147,7 @@ def test_a_cut_that_leaves_too_few_stars_is_marked_and_the_sweep_goes_on():
     results = study(planted(), controls=2, cuts=["NOISE > 0.1 : 0.3, 0.99, 2"])
     assert results.sweep["ari"].notna().tolist() == [True, True, False, False]
     assert results.sweep["reason"][3] == "Too few stars: 0 are left, and k = 3 needs 10."
-    assert "At 0.99, 2 too few stars are left." in findings(results)[1]
+    assert "At 0.99, 2 too few stars are left." in findings(results)[2]
 
 
 def test_empty_and_constant_features_are_left_out_with_a_note():
@@ -165,7 +183,7 @@ def test_an_impossible_study_is_explained(choices, cause):
     [
         ("apogee_dr17_halo.fits", 18, ["teff", "logg"]),
         ("occam_dr17.csv", 16, ["SNR", "TEFF", "LOGG"]),
-        ("meszaros2015_mrt.txt", 18, ["Teff", "log(g)"]),
+        ("meszaros2015_mrt.txt", 18, []),
         ("apogee_dr16_sgr.fits", 18, ["SNREV", "TEFF_SPEC", "LOGG_SPEC"]),
     ],
 )
@@ -174,11 +192,12 @@ def test_real_tables_run_to_the_end(real_data, name, n_pipelines, swept):
     assert results.complete
     assert results.runs.shape[1] == n_pipelines
     assert list(results.sweep["parameter"].unique()) == swept
-    assert "There is no VB_PROB column with numbers, so its cut is left out." in results.notes
+    is_cut = "There is no VB_PROB column with numbers, so its cut is left out." in results.notes
+    assert is_cut == bool(swept)
     assert sorted(results.labels["cluster"].unique()) == list(range(1, 9))
     assert results.labels["id"].is_unique
     assert (results.sweep["ari"].notna() == (results.sweep["reason"] == "")).all()
-    assert results.sweep["ari"].min() > 0.1
+    assert (results.sweep["ari"].dropna() > 0.1).all()
     assert results.generalizability["ari"].min() > 0.1
 
 

@@ -62,4 +62,4 @@ def test_png_is_print_sized_and_pdf_is_pdf():
 
 def test_a_name_that_looks_like_a_formula_stays_text():
     table = pd.DataFrame({"cluster": ["=1+1", "@a", "NGC 104"], "=x": [-1.5, 2, 3]})
-    assert csv_text(table) == "cluster,'=x\n'=1+1,-1.5\n'@a,2\nNGC 104,3\n"
+    assert csv_text(table) == "cluster,'=x\n'=1+1,-1.5\n'@a,2.0\nNGC 104,3.0\n"

@@ -9,7 +9,7 @@ import sys
 
 NAMES = (
     "quadtree", "reading", "tsne", "regression", "stability", "scale", "startup", "sliders", "tabs",
-    "classroom", "fit",
+    "classroom", "members", "fit",
 )  # fmt: skip
 
 

@@ -24,6 +24,7 @@ from explorer.core.models.regression import validate
 from explorer.core.models.summary import summarise
 from explorer.core.models.training import train, validate_best
 from explorer.core.quadtree.features import feature_table
+from explorer.estimates import estimate
 from explorer.runtime.progress import finish
 from explorer.storage.model_file import gaia_model
 from sample_data.rebuild.mock_gaia import LABELS, mock_catalogues
@@ -84,6 +85,34 @@ def accuracy(folder: Path, name: str) -> Iterator[Row]:
             yield row(f"Cavallo et al. 2024{ending}", clusters, np.sqrt((errors**2).mean()))
 
 
+def declining(folder: Path) -> Iterator[Row]:
+    """What `predict` answers with no training set, where the answer should often be blank."""
+    clusters = real_set(folder, "globular")
+    whole, true = list(clusters.cmds.values()), clusters.labels["dm_v"]
+    aside = list(quarters(clusters)[1].cmds)
+    cases = {"Whole": whole}
+    for limit in (18, 17, 16):
+        cases[f"Cut at G < {limit}"] = [
+            c.where(c.mag < limit) for c in whole if c.mag.min() < limit
+        ]
+    cases["Their non-members alone"] = [
+        CMD(c.name, *c.nonmembers.T.copy(), c.axes) for c in whole if c.nonmembers is not None
+    ]
+    for title, cmds in cases.items():
+        found = estimate(*cmds, targets="dm_v").set_index("cluster")
+        off, half_width = (found["dm_v"] - true).abs(), (found["dm_v_hi"] - found["dm_v_lo"]) / 2
+        yield {
+            "Globulars": title,
+            "CMDs": len(cmds),
+            "Answered": int(off.count()),
+            "Of those set aside": f"{off[aside].count()} of {found.index.isin(aside).sum()}",
+            "Confident misses": int(
+                (off > np.maximum(0.5, 3 * half_width.reindex(off.index))).sum()
+            ),
+            "RMS of dm_v": float(np.sqrt((off**2).mean())),
+        }
+
+
 def linear_against_refitting(collection: Collection) -> Iterator[Row]:
     features = feature_table(collection, 3).for_models()
     values = collection.labels["dm"].to_numpy()
@@ -101,7 +130,8 @@ def linear_against_refitting(collection: Collection) -> Iterator[Row]:
 
 def mock_set(count: int) -> Collection:
     axes = gaia_model().axes
-    mocks = list(islice(mock_catalogues(isochrone_grid(), sample_field(axes), 1), count))
+    every = mock_catalogues(isochrone_grid(), sample_field(axes), 1)
+    mocks = list(islice(((truth[:-1], stars) for truth, stars in every if not truth[-1]), count))
     cmds = {str(i): CMD(str(i), *stars.T.copy(), axes) for i, (_, stars) in enumerate(mocks)}
     labels = pd.DataFrame([truth for truth, _ in mocks], list(cmds), LABELS)
     return Collection("simulated", cmds, labels.drop(columns="feh"))
@@ -144,6 +174,7 @@ def main() -> None:
             sys.exit("Set CMD_EXPLORER_REAL_DATA to the folder of real catalogues.")
         for name in FOLDS:
             print_table(f"RMS and interval coverage: {name} clusters", accuracy(folder, name))
+        print_table("Declining", declining(folder))
         return
     sets = [(name, real_set(folder, name), FOLDS[name]) for name in FOLDS] if folder else []
     simulated = [("simulated", mock_set(count), 10) for count in (766, 7660)]

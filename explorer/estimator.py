@@ -16,7 +16,7 @@ from explorer.core.data.cmd import CMD
 from explorer.core.errors import InputError
 from explorer.core.models.best import fit_best
 from explorer.core.models.copies import Examples, copies_for, examples_of
-from explorer.core.models.model import Estimates
+from explorer.core.models.declining import supported
 from explorer.core.models.summary import summarise
 from explorer.core.quadtree.features import require_same_bands
 from explorer.core.quadtree.transformer import checked_clouds
@@ -43,7 +43,7 @@ class ClusterRegressor(RegressorMixin, BaseEstimator):
     >>> cmds, distances = list(sample.cmds.values()), sample.labels["dm_v"]
     >>> model = explorer.ClusterRegressor().fit(cmds[:12], distances[:12])
     >>> model.estimate(cmds[12:]).columns.tolist()
-    ['cluster', 'dm_v', 'dm_v_lo', 'dm_v_hi', 'extrapolated', 'other_bands']
+    ['cluster', 'dm_v', 'dm_v_lo', 'dm_v_hi', 'extrapolated', 'other_bands', 'reason']
     """
 
     def __init__(
@@ -75,22 +75,23 @@ class ClusterRegressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Iterable[ArrayLike]) -> Floats:
-        """The estimates alone. Any extrapolation among them raises a warning."""
+        """A number for every CMD, as scikit-learn needs. One that `estimate` would blank warns."""
         clusters = list(X)
-        estimates = self._estimates(clusters)
-        for sentence in estimates.warnings(_names(clusters), self.model_.axes):
+        given = self._summaries(clusters), self._axes(clusters)
+        for sentence in supported(self.model_, gaia_model(), *given).warnings(_names(clusters)):
             warnings.warn(sentence, stacklevel=2)
-        return estimates.values[:, 0] if self._one_label else estimates.values
+        values = self.model_.predict(*given).values
+        return values[:, 0] if self._one_label else values
 
     def estimate(self, X: Iterable[ArrayLike]) -> pd.DataFrame:
-        """The table that `cmd-explorer predict` prints, with intervals and marks."""
+        """The table that `cmd-explorer predict` prints, with intervals, blanks and reasons."""
         clusters = list(X)
-        return self._estimates(clusters).to_frame(_names(clusters))
+        given = self._summaries(clusters), self._axes(clusters)
+        return supported(self.model_, gaia_model(), *given).to_frame(_names(clusters))
 
-    def _estimates(self, clusters: list[Any]) -> Estimates:
+    def _summaries(self, clusters: list[Any]) -> list[Floats]:
         check_is_fitted(self)
-        summaries = [summarise(cloud[:, 0], cloud[:, 1]) for cloud in checked_clouds(clusters)]
-        return self.model_.predict(summaries, self._axes(clusters))
+        return [summarise(cloud[:, 0], cloud[:, 1]) for cloud in checked_clouds(clusters)]
 
     def _axes(self, clusters: list[Any]) -> list[Axes] | None:
         if all(isinstance(cluster, CMD) for cluster in clusters):

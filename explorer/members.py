@@ -173,7 +173,7 @@ def find_members(
 
 def is_raw_cone(cmd: CMD) -> bool:
     """Whether its stars have motions, no membership cut, and many do not move with the rest."""
-    named = astrometry_columns(cmd.rows.columns if cmd.rows else ())
+    named = astrometry_columns(tuple(cmd.stars) if cmd.provenance.has_motions else ())
     if cmd.provenance.membership_cut or not {"ra", "dec", "pmra", "pmdec"} <= named.keys():
         return False
     brighter = cmd.stars[cmd.mag <= np.median(cmd.mag)]

@@ -41,7 +41,7 @@ def test_it_is_the_model_of_the_commands_and_marks_extrapolations():
         table.loc[0, ["dm", "dm_hi"]].tolist(), [*expected.values[0], *expected.high[0]], 1e-5
     )
     assert table["extrapolated"].tolist() == [False, True]
-    with pytest.warns(UserWarning, match="cannot be trusted: far"):
+    with pytest.warns(UserWarning, match="far: Outside the model"):
         assert regressor.predict([near, far]).shape == (2, 1)
 
 

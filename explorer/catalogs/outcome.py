@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from explorer.catalogs.cluster_names import name_order
 from explorer.catalogs.inventory import File, Inventory
 from explorer.catalogs.sources import UnreadableError, short_name
-from explorer.core.data.cmd import Entry
+from explorer.core.data.cmd import CMD, Entry
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
 
@@ -39,6 +40,7 @@ class Outcome:
     results: list[Any]
     notes: tuple[str, ...]
     failures: list[File]
+    cmds: Sequence[CMD] = ()  # if they were few enough to hold
 
 
 def outcome_of(inventory: Inventory, found: list[Found], strict: bool) -> Outcome:

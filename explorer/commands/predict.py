@@ -1,5 +1,6 @@
 """`cmd-explorer predict`."""
 
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -13,8 +14,11 @@ from explorer.commands.streaming import Scheduler, WorkFolder, measured
 from explorer.core.errors import InputError
 from explorer.core.phrases import listed
 lazy from explorer.catalogs.collection import open_collection
+lazy from explorer.catalogs.inventory import Inventory
 lazy from explorer.catalogs.survey.measure import Measure
+lazy from explorer.catalogs.survey.store import stored_cmds
 lazy from explorer.commands.guard import check_output
+lazy from explorer.core.data.cmd import CMD
 lazy from explorer.core.data.collection import Collection
 lazy from explorer.core.models import summary, training
 lazy from explorer.estimates import estimating, wanted_targets
@@ -30,7 +34,8 @@ def run(
         typer.Option(
             metavar="PATH",
             help="Labelled clusters to learn from. Repeatable. "
-            "Default: the model trained on simulated Gaia clusters.",
+            "Default: the model trained on simulated Gaia clusters or, in other bands, "
+            "an isochrone fit.",
         ),
     ] = None,
     labels: Labels = None,
@@ -53,10 +58,16 @@ def run(
     targets = wanted_targets(known, target)
     if known is None:
         gaia_model().columns(targets)
-        say("Estimates are from the model trained on simulated Gaia clusters.")
+        say("Estimates in Gaia's bands are from the model trained on simulated clusters.")
     measure = Measure.of_each(summary.summarise, f"summary {summary.VERSION}")
     with measured(paths, options, measure, scheduler, work_folder) as outcome:
-        estimates, notes = with_bar(estimating(outcome.entries, outcome.results, known, targets))
+        again = cache(lambda: with_bar(stored_cmds(Inventory(paths, None, options), False))[0])
+
+        def cmd_at(row: int) -> CMD:
+            return outcome.cmds[row] if outcome.cmds else again()[outcome.entries[row].name]
+
+        steps = estimating(outcome.entries, outcome.results, known, targets, cmd_at)
+        estimates, notes = with_bar(steps)
         say(*notes)
         emit(estimates.to_frame([e.name for e in outcome.entries]), output, estimates.units())
 

@@ -13,7 +13,7 @@ from explorer.core.models.model import Domain
 from explorer.core.models.network import Layers, NetworkModel
 
 GAIA_MODEL = SAMPLE_DATA / "gaia_model.npz"
-MODEL_VERSION = (1, summary.VERSION)
+MODEL_VERSION = (2, summary.VERSION)
 
 
 @cache
@@ -33,7 +33,7 @@ def read_model(path: Path) -> NetworkModel:
                 for at in range(depth)
             ]
 
-        widths, *members = (layers(net, depth) for net, depth in enumerate(stored["depths"]))
+        widths, judge, *members = (layers(*each) for each in enumerate(stored["depths"]))
         neighbours = stored["neighbours"].astype(np.float32)
         scaling = stored["centre"], stored["spread"], stored["limits"]
         return NetworkModel(
@@ -42,4 +42,5 @@ def read_model(path: Path) -> NetworkModel:
             Domain(*scaling, neighbours, float(stored["reach"])),
             members,
             widths,
+            judge,
         )

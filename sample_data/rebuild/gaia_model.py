@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import typer
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPRegressor
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from tqdm import tqdm
 
 from explorer.catalogs.samples import isochrone_grid, sample_field
@@ -24,6 +24,7 @@ from explorer.core.models.network import Layers, NetworkModel, forward, width_in
 from explorer.core.models.summary import position_and_shape, summarise
 from explorer.storage.model_file import GAIA_MODEL, MODEL_VERSION
 from sample_data.rebuild import mock_gaia
+from sample_data.rebuild.mock_fields import mock_fields
 
 AXES = Axes.from_bands(*mock_gaia.BANDS)
 TARGETS = (*mock_gaia.LABELS, "ebv", "dm_v")
@@ -41,7 +42,13 @@ def simulate(count: int, seed: int) -> tuple[Floats, Floats]:
     return np.array(summaries), np.array(labels)
 
 
-def train(summaries: Floats, labels: Floats, members: int) -> NetworkModel:
+def simulate_fields(count: int, seed: int) -> Floats:
+    fields = islice(mock_fields(isochrone_grid(), sample_field(AXES), seed), count)
+    return np.array([summarise(*stars.T) for stars in fields])
+
+
+def train(summaries: Floats, labels: Floats, fields: Floats, members: int) -> NetworkModel:
+    labels, is_shallow = labels[:, :-1], labels[:, -1]
     rows, cut = position_and_shape(summaries), int(_FOR_WIDTHS * len(labels))
     domain = Domain.of(rows, np.unique(labels[:, :3], axis=0, return_inverse=True)[1])
     inputs = domain.standardised(rows)
@@ -52,7 +59,16 @@ def train(summaries: Floats, labels: Floats, members: int) -> NetworkModel:
     values = np.mean([forward(net, inputs[:cut]) for net in nets], axis=0)
     errors = np.abs(values - labels[:cut] @ _DERIVED)
     widths = _fit_widths(width_inputs(inputs[:cut], values), errors)
-    return NetworkModel(TARGETS, AXES, domain, nets, widths)
+    # Fewer clusters than there are, so that fields are not too rare to learn.
+    some = slice(4 * len(fields))
+    seen = np.vstack([inputs[some], domain.standardised(position_and_shape(fields))])
+    judge = _fit_judge(seen, np.append(is_shallow[some], np.full(len(fields), 2)))
+    return NetworkModel(TARGETS, AXES, domain, nets, widths, judge)
+
+
+def _fit_judge(inputs: Floats, kinds: Floats) -> Layers:
+    net = _trained(MLPClassifier(hidden_layer_sizes=(96, 48), alpha=0.03), inputs, kinds, 0)
+    return list(zip(net.coefs_, net.intercepts_, strict=True))
 
 
 def _fit_widths(inputs: Floats, errors: Floats) -> Layers:
@@ -68,21 +84,25 @@ def _fit_widths(inputs: Floats, errors: Floats) -> Layers:
 def _fit(
     inputs: Floats, outputs: Floats, sizes: tuple[int, ...], decay: float, seed: int
 ) -> Layers:
-    mean, order = outputs.mean(axis=0), np.random.RandomState(seed)
-    net = MLPRegressor(
-        hidden_layer_sizes=sizes, alpha=decay, batch_size=256, warm_start=True, random_state=order
-    )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        for rate, epochs in _SCHEDULE:
-            net.set_params(learning_rate_init=rate, max_iter=epochs, n_iter_no_change=np.inf)
-            net.fit(inputs, ((outputs - mean) / _LABEL_SCALE).astype(np.float32))
+    mean = outputs.mean(axis=0)
+    scaled = ((outputs - mean) / _LABEL_SCALE).astype(np.float32)
+    net = _trained(MLPRegressor(hidden_layer_sizes=sizes, alpha=decay), inputs, scaled, seed)
     *hidden, (weights, biases) = zip(net.coefs_, net.intercepts_, strict=True)
     return [*hidden, (weights * _LABEL_SCALE, biases * _LABEL_SCALE + mean)]
 
 
+def _trained(net: Any, inputs: Floats, outputs: Floats, seed: int) -> Any:
+    net.set_params(batch_size=256, warm_start=True, random_state=np.random.RandomState(seed))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        for rate, epochs in _SCHEDULE:
+            net.set_params(learning_rate_init=rate, max_iter=epochs, n_iter_no_change=np.inf)
+            net.fit(inputs, outputs)
+    return net
+
+
 def write_model(model: NetworkModel, path: Path) -> None:
     """The large arrays are kept in half precision, whose rounding is far below the errors."""
-    nets = [model.widths, *model.members]
+    nets = [model.widths, model.judge, *model.members]
     arrays: dict[str, Any] = asdict(model.domain) | {
         "version": MODEL_VERSION,
         "targets": model.targets,
@@ -98,7 +118,7 @@ def write_model(model: NetworkModel, path: Path) -> None:
 
 
 def main(output: Path = GAIA_MODEL, mocks: int = 240_000, members: int = 4, seed: int = 0) -> None:
-    write_model(train(*simulate(mocks, seed), members), output)
+    write_model(train(*simulate(mocks, seed), simulate_fields(mocks // 8, seed), members), output)
 
 
 if __name__ == "__main__":

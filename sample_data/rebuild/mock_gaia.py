@@ -19,6 +19,7 @@ from sample_data.rebuild.flaws import Flaws
 
 BANDS = ("BP", "RP", "G")
 LABELS = ("log_age", "feh", "av", "dm")
+SHALLOW_SHARE = 0.12
 GLOBULAR_SHARE = 0.2
 VIEWS = 3
 
@@ -29,16 +30,21 @@ _BP_FLOOR = 22.3  # BP magnitude of the flux that Gaia adds to faint sources
 def mock_catalogues(
     grid: IsochroneGrid, field: Floats, seed: int
 ) -> Iterator[tuple[Floats, Floats]]:
-    """An endless run of (the values of `LABELS`, the stars as (colour, magnitude) rows).
+    """An endless run of (`LABELS` and whether it is too shallow, (colour, magnitude) rows).
 
     `field` holds such rows of Milky Way stars. Each cluster is catalogued `VIEWS` times in a row.
     """
     rng = np.random.default_rng(seed)
-    disc = _disc_stars(grid, rng)
+    disc = disc_stars(grid, rng)
     while True:
         globular = rng.random() < GLOBULAR_SHARE
         cluster, survey, n_stars = (_globular if globular else _open_cluster)(rng)
-        if not _shows_enough(cluster, survey, globular):
+        is_shallow = rng.random() < SHALLOW_SHARE * (2.5 if globular else 0.6)
+        if is_shallow:
+            limit = _least_limit(cluster, globular) - rng.uniform(0.1, 3.2)
+            survey = gaia_survey(np.clip(limit, 11, 21), rng.uniform(0, 0.3), 0.5, rng)
+            n_stars = int(_log_uniform(30, 1500 if globular else 300, rng))
+        if (survey.faint_limit < _least_limit(cluster, globular)) != is_shallow:
             continue
         flaws = Flaws(cluster, rng)
         try:
@@ -49,12 +55,17 @@ def mock_catalogues(
         # Overshooting and rotation change how long a star lives, so no isochrone's age is exact.
         log_age = cluster.log_age + rng.normal(0, np.interp(cluster.log_age, *_AGE_DOUBT))
         feh = cluster.feh + rng.normal(0, 0.1)  # nor is its mixture of elements
+        av = R_V * cluster.ebv
+        if globular:
+            # The allowance for α elements reddens model giants more than real ones are reddened.
+            feh += rng.normal(0.18, 0.15)
+            av = av * rng.normal(1, 0.07) + rng.normal(-0.05, 0.08)  # dust varies in its kind
         for _ in range(VIEWS):
             further = rng.normal(0, 0.15)
-            seen = _catalogued(stars, outsiders, 0.25 if globular else 1, survey, rng)
+            seen = catalogued(stars, outsiders, 0.25 if globular else 1, survey, rng)
             if len(seen) >= 15:
                 seen[:, 1] += further
-                truth = log_age, feh, R_V * cluster.ebv, cluster.dm + further
+                truth = log_age, feh, av, cluster.dm + further, is_shallow
                 yield np.array(truth), seen
 
 
@@ -82,7 +93,11 @@ def _open_cluster(rng: Generator) -> tuple[Cluster, Survey, int]:
         high_mass_slope=rng.normal(2.3, 0.4),
     )
     limit = rng.uniform(17, 20.7) if rng.random() < 0.85 else min(dm + av + rng.uniform(4, 10), 20)
-    return cluster, _gaia(limit, rng.exponential(0.2), 0.5, rng), int(_log_uniform(70, 1200, rng))
+    return (
+        cluster,
+        gaia_survey(limit, rng.exponential(0.2), 0.5, rng),
+        int(_log_uniform(70, 1200, rng)),
+    )
 
 
 def _globular(rng: Generator) -> tuple[Cluster, Survey, int]:
@@ -100,11 +115,12 @@ def _globular(rng: Generator) -> tuple[Cluster, Survey, int]:
         straggler_fraction=rng.uniform(0, 0.015),
         branch_blueness=usual_blueness(log_age, feh) + rng.normal(0.1, 0.22),
     )
-    survey = _gaia(rng.triangular(17.5, 20.5, 21), rng.uniform(0.1, 0.6), 1.0, rng)
-    return cluster, survey, int(_log_uniform(500, 9000, rng))
+    limit = rng.triangular(17.5, 20.5, 21) if rng.random() < 0.75 else rng.uniform(15, 19)
+    survey = gaia_survey(limit, rng.uniform(0, 0.6), 1.0, rng)
+    return cluster, survey, int(_log_uniform(200, 9000, rng))
 
 
-def _gaia(limit: float, width: float, crowding: float, rng: Generator) -> Survey:
+def gaia_survey(limit: float, width: float, crowding: float, rng: Generator) -> Survey:
     noise = np.exp(rng.uniform(-0.4, crowding)) * 10 ** (0.3 * (limit - 19))
     return Survey(
         BANDS,
@@ -116,15 +132,13 @@ def _gaia(limit: float, width: float, crowding: float, rng: Generator) -> Survey
     )
 
 
-def _shows_enough(cluster: Cluster, survey: Survey, globular: bool) -> bool:
-    """Whether anyone would have catalogued it: its turn-off or horizontal branch is in reach."""
-    deepest = survey.faint_limit - cluster.dm - 2.5 * cluster.ebv
-    if globular:
-        return deepest > 0.8
-    return bool(deepest > np.interp(cluster.log_age, (8.5, 9, 10), (2, 3, 4.7)))
+def _least_limit(cluster: Cluster, globular: bool) -> float:
+    """The brightest faint limit that leaves its turn-off or horizontal branch in reach."""
+    deepest = 0.8 if globular else np.interp(cluster.log_age, (8.5, 9, 10), (2, 3, 4.7))
+    return float(deepest + cluster.dm + 2.5 * cluster.ebv)
 
 
-def _disc_stars(grid: IsochroneGrid, rng: Generator) -> Floats:
+def disc_stars(grid: IsochroneGrid, rng: Generator) -> Floats:
     """Absolute (colour, magnitude) rows, brightest first, of stars born at a steady rate."""
     parts = []
     for age in np.geomspace(3e7, 1e10, 40):
@@ -166,7 +180,7 @@ def _outsiders(
     return np.column_stack([color, mag])[mag < survey.faint_limit]
 
 
-def _catalogued(
+def catalogued(
     stars: Floats, outsiders: Floats, impurity: float, survey: Survey, rng: Generator
 ) -> Floats:
     """What one author's membership list would hold of these stars."""

@@ -63,7 +63,9 @@ def test_blank_cells_of_a_fixed_width_table_stay_in_their_columns(blanks, trim):
     np.testing.assert_array_equal(read_table(upload("\n".join(lines))).frame[list("UBVI")], values)
 
 
-@given(st.text(' \t\n,;|#"-.0123456789eBV<\0', max_size=80) | st.binary(max_size=60))
+@given(
+    st.text(' \t\n,;|#"-.0123456789eBV<\0', max_size=80) | st.binary(max_size=60).map(b" ".__add__)
+)  # with no other format's mark
 def test_any_content_gives_stars_or_a_message_about_the_content(content):
     try:
         assert len(read_cmd(upload(content), "#1", "#2"))

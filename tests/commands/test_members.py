@@ -22,9 +22,7 @@ def test_every_row_is_printed_with_its_columns_and_then_gives_a_cmd(cli, tmp_pat
     table.loc[3, ["pmra", "pmdec", "parallax"]] = np.nan
     table.to_csv(raw := tmp_path / "raw.csv", index=False)
     result = cli("members", raw)
-    printed, given = (
-        pd.read_csv(f, float_precision="round_trip") for f in (io.StringIO(result.out), raw)
-    )
+    printed, given = (pd.read_csv(f) for f in (io.StringIO(result.out), raw))
     pd.testing.assert_frame_equal(
         printed.iloc[:, :-1], given.rename(columns={"membership": "input_membership"})
     )

@@ -6,11 +6,12 @@ from numpy.testing import assert_allclose
 
 import explorer
 from explorer.catalogs.samples import isochrone_grid, sample_field
+from explorer.core.models.declining import supported
 from explorer.core.models.summary import summarise
 from explorer.core.simulate.cluster import Cluster, Survey, simulate_cluster
 from explorer.core.simulate.dust import gaia_extinction
 from explorer.storage.model_file import GAIA_MODEL, gaia_model, read_model
-from sample_data.rebuild.gaia_model import AXES, train, write_model
+from sample_data.rebuild.gaia_model import AXES, simulate_fields, train, write_model
 from sample_data.rebuild.mock_gaia import LABELS, mock_catalogues
 
 
@@ -22,7 +23,8 @@ def mocks():
 
 
 def test_the_shipped_model_fits_today_s_mocks_and_summary(mocks):
-    summaries, true = mocks
+    summaries, true = (each[mocks[1][:, -1] == 0] for each in mocks)  # deep enough
+    true = true[:, :-1]
     found = gaia_model().predict(summaries, targets=LABELS)
     assert (np.sqrt(np.mean((found.values - true) ** 2, axis=0)) < [0.4, 0.25, 0.4, 0.45]).all()
     assert_allclose(((found.low <= true) & (true <= found.high)).mean(axis=0), 0.68, atol=0.08)
@@ -32,7 +34,7 @@ def test_the_shipped_model_fits_today_s_mocks_and_summary(mocks):
 @pytest.mark.filterwarnings("ignore:Got `batch_size`")
 def test_a_model_rebuilt_in_miniature_survives_its_file(mocks, tmp_path):
     summaries, true = mocks
-    model = train(summaries, true, members=1)
+    model = train(summaries, true, simulate_fields(100, 99), members=1)
     write_model(model, tmp_path / "model.npz")
     before, after = model.predict(summaries), read_model(tmp_path / "model.npz").predict(summaries)
     assert_allclose([after.values, after.high], [before.values, before.high], atol=0.02)
@@ -54,13 +56,15 @@ def test_a_plain_simulated_cluster_is_recovered():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_stars_that_are_no_cluster_are_marked(seed):
+def test_stars_that_are_no_cluster_get_no_values(seed):
     rng = np.random.default_rng(seed)
     mag = rng.uniform(10, 19, 400)
     box, backwards = rng.uniform(0, 3, 400), 3 - 0.3 * (mag - 10) + rng.normal(0, 0.03, 400)
     absolute = summarise(0.25 * (mag - 10), mag - 20)
     summaries = [summarise(box, mag), summarise(backwards, mag), absolute, summarise([1.0], [15.0])]
-    assert gaia_model().predict(summaries).extrapolated.all()
+    found = supported(gaia_model(), gaia_model(), summaries)
+    assert np.isnan([found.values, found.low, found.high]).all()
+    assert all(found.reasons)
 
 
 def test_dust_dims_cool_stars_less_in_g():

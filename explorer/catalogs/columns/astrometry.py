@@ -1,7 +1,7 @@
 """A table's positions, motions and parallaxes, under the Gaia archive's names or VizieR's."""
 
 import re
-from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -32,7 +32,8 @@ _SPELLINGS["pmra_pmdec_corr"] += "|pmcorr?"
 _MAS = {"arcsec": 1e3, "uas": 1e-3}
 
 
-def astrometry_columns(names: Sequence[str]) -> dict[str, str]:
+@lru_cache(maxsize=16)
+def astrometry_columns(names: tuple[str, ...]) -> dict[str, str]:
     """The table's own name for each of the archive's that it has. Of several, the first counts."""
     bare = {name: re.sub(r"(?:deg|masyr1?|mas|arcsec(?:yr)?)$", "", key(name)) for name in names}
     found = {
@@ -46,7 +47,7 @@ def astrometry_columns(names: Sequence[str]) -> dict[str, str]:
 
 def read_astrometry(table: Table) -> tuple[Astrometry, Mask, list[str]]:
     """The stars that have it, which rows those are, and what had to be assumed."""
-    named = astrometry_columns(table.names)
+    named = astrometry_columns(tuple(table.names))
     for role in ("pmra", "pmdec", "ra", "dec"):
         if role not in named:
             raise InputError(

@@ -4,6 +4,7 @@ import re
 from typing import cast
 
 from explorer.catalogs.columns import names
+from explorer.catalogs.columns.astrometry import astrometry_columns
 from explorer.catalogs.columns.band_names import band_named
 from explorer.catalogs.columns.recognition import Axis, Columns, UnclearError
 from explorer.catalogs.columns.selection import Choice
@@ -46,6 +47,7 @@ def choose_columns(table: Table, options: ReadOptions) -> Choice:
             if columns.is_magnitude(name) and table[name].sample[len(table[name].sample) // 2] > 8
         ),
         sentinels=tuple((name, mark) for name in read for mark in table[name].sentinels),
+        has_motions="pmra" in astrometry_columns(tuple(table.names)),
     )
 
 

@@ -92,5 +92,6 @@ def is_results_table(names: Iterable[str]) -> bool:
         return is_tree and all(re.search(r"_[LR]+$", name) for name in columns[3:])
     if columns[:2] == ["cluster", "log_age"] and columns[-3:] == ["reason", "notes", "method"]:
         return True
+    columns = columns[:-1] if columns[-1] == "reason" else columns
     estimates = [name + ending for name in columns[1:-2:3] for ending in ("", "_lo", "_hi")]
     return columns == ["cluster", *estimates, "extrapolated", "other_bands"]

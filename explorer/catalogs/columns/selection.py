@@ -56,6 +56,7 @@ class Choice:
     mag_range: tuple[float, float] | None = None
     magnitudes: frozenset[str] = frozenset()  # apparent magnitudes, where 0 means unmeasured
     sentinels: tuple[tuple[str, float], ...] = ()  # columns' marks for no value
+    has_motions: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -76,7 +77,9 @@ class Choice:
         more_axes, entries = tuple(map(str, self.more_axes)), []
         for name, counts in zip(names, fates.tolist(), strict=False):
             dropped = {REASONS[code]: n for code, n in enumerate(counts) if n and code != KEPT}
-            provenance = Provenance(roles, sum(counts), dropped, self.membership_cut)
+            provenance = Provenance(
+                roles, sum(counts), dropped, self.membership_cut, (), self.has_motions
+            )
             entries.append(Entry(name, counts[KEPT], self.axes, more_axes, simulated, provenance))
         return entries
 

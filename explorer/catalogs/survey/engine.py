@@ -72,13 +72,12 @@ def measure_clusters(
     inventory = Inventory(paths, None, options, absolute=work.is_remote)
     is_few = not work.is_remote and len(inventory.files) < _SMALL_FILES
     if is_few and inventory.is_within(_SMALL_ROWS, _SMALL_BYTES):
-        found = read_files(inventory, most_clusters=_SMALL_ROWS)
-        measure.check(len(found))
-        found = [each._replace(result=measure.of(each.result)) for each in found]
-    else:
-        places = [os.path.abspath(name_of(s)) for s in inventory.sources]  # noqa: PTH100
-        work.open_folder((places, options, measure.key))
-        found = yield from stream(inventory, measure, work)
+        outcome = outcome_of(inventory, read_files(inventory, _SMALL_ROWS), strict=False)
+        measure.check(len(cmds := outcome.results))
+        return replace(outcome, results=list(map(measure.of, cmds)), cmds=cmds)
+    places = [os.path.abspath(name_of(s)) for s in inventory.sources]  # noqa: PTH100
+    work.open_folder((places, options, measure.key))
+    found = yield from stream(inventory, measure, work)
     return outcome_of(inventory, found, strict=False)
 
 

@@ -23,14 +23,16 @@ from explorer.runtime.workers import thread_pool
 DEPTH = 6  # of the features that are worked out on the way in
 
 
-def stored_cmds(inventory: Inventory) -> Steps[tuple[StoredCMDs, tuple[str, ...]]]:
+def stored_cmds(
+    inventory: Inventory, strict: bool = True
+) -> Steps[tuple[StoredCMDs, tuple[str, ...]]]:
     """The clusters, and the notes on reading them."""
     # Its own pool, as the caller may be a task on the shared one.
     with thread_pool() as pool, Work(pool) as work:
         work.open_folder(None)
         store = _Store(work)
         found = yield from stream(inventory, Measure(store.add, keeps_rows=True), work)
-    outcome = outcome_of(inventory, found, strict=True)
+    outcome = outcome_of(inventory, found, strict)
     entries = {entry.name: entry for entry in outcome.entries}
     results = dict(zip(entries, outcome.results, strict=True))
 

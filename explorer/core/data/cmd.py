@@ -21,6 +21,7 @@ class Provenance:
     dropped: dict[str, int] = field(default_factory=dict)
     membership_cut: float | None = None
     notes: tuple[str, ...] = ()
+    has_motions: bool = False  # so that it may be a raw cone
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The labels that have a physical meaning. Any other numeric column is a plain target."""
 
+from math import inf
+
 R_V = 3.1
 
 _MEANINGS = {
@@ -36,5 +38,6 @@ def response(label: str) -> tuple[float, float]:
     return _RESPONSES.get(label, (0, 0))
 
 
-def lowest(label: str) -> float:
-    return 0.0 if label in ("av", "ebv") else float("-inf")
+def limits(label: str) -> tuple[float, float]:
+    """No dust brightens a star, and no cluster is older than the universe, at 13.8 Gyr."""
+    return 0.0 if label in ("av", "ebv") else -inf, 10.139 if label == "log_age" else inf

@@ -11,9 +11,10 @@ from explorer.core.data.labels import R_V
 from explorer.core.errors import InputError
 from explorer.core.models.model import Model
 from explorer.core.models.network import NetworkModel
-from explorer.core.models.training import FEWEST_LABELLED, train, usable_targets
+from explorer.core.models.training import train, usable_targets
 from explorer.runtime.progress import Steps
 
+SHOWN = ("log_age", "feh", "av", "dm")
 _GLOBULAR_LOG_AGE, _GLOBULAR_FEH = 10.08, -1.3
 _MIDDLE_LOG_AGE = 8.5
 
@@ -22,7 +23,7 @@ _MIDDLE_LOG_AGE = 8.5
 class Source:
     """A model, the labels to show from it, and a sentence on what it learnt from."""
 
-    model: Model
+    model: Model | None  # None stands for the isochrone fit
     targets: tuple[str, ...]
     description: str
 
@@ -49,12 +50,8 @@ def source_for(cmd: CMD, sets: Iterable[Collection], simulated: NetworkModel) ->
             learnt = f"Learnt from the labels of “{collection.title}”"
             return Source(model, targets, learnt + (", without this cluster." if own else "."))
     if simulated.axes.matches(cmd.axes):
-        shown = ("log_age", "feh", "av", "dm")
-        return Source(simulated, shown, "Learnt from simulated Gaia clusters alone.")
-    raise InputError(
-        f"There is no model for {cmd.axes}: load at least {FEWEST_LABELLED} labelled clusters in "
-        f"these bands, or use Gaia's {simulated.axes}."
-    )
+        return Source(simulated, SHOWN, "Learnt from simulated Gaia clusters alone.")
+    return Source(None, SHOWN, "From an isochrone fit to the clean CMD, which the Fit tab shows.")
 
 
 def isochrone_settings(

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from explorer.core.arrays import Floats, Ints, Mask
 from explorer.core.data.bands import Axes
-from explorer.core.data.labels import lowest, unit
+from explorer.core.data.labels import limits, unit
 from explorer.core.errors import InputError
 from explorer.core.models.summary import LOG_COUNT, position_and_shape
 from explorer.core.phrases import listed
@@ -35,10 +35,12 @@ class Estimates:
     high: Floats
     extrapolated: Mask
     other_bands: Mask
+    reasons: Any  # an array of sentences on why a value is blank
 
     def first(self) -> dict[str, float]:
-        """The first cluster's values, by target."""
-        return dict(zip(self.targets, self.values[0].tolist(), strict=True))
+        """The first cluster's values, by target, unless they are blank."""
+        pairs = zip(self.targets, self.values[0].tolist(), strict=True)
+        return {target: value for target, value in pairs if not np.isnan(value)}
 
     def units(self) -> dict[str, str]:
         """The units of `to_frame`'s columns; blank where a label's is not known."""
@@ -50,19 +52,15 @@ class Estimates:
             parts = {"": self.values, "_lo": self.low, "_hi": self.high}
             columns += [(target + ending, part[:, at]) for ending, part in parts.items()]
         columns += [("extrapolated", self.extrapolated), ("other_bands", self.other_bands)]
+        columns += [("reason", self.reasons.tolist())]
         table = pd.DataFrame(dict(enumerate(column for _, column in columns)))
         return table.set_axis([name for name, _ in columns], axis=1)
 
-    def warnings(self, names: Sequence[str], axes: Axes | None) -> list[str]:
-        """Sentences that name the marked clusters. `axes` are the model's."""
-        causes = {
-            f"Not in the model's bands ({axes})": self.other_bands,
-            "Unlike the training clusters": self.extrapolated & ~self.other_bands,
-        }
+    def warnings(self, names: Sequence[str]) -> list[str]:
+        """A sentence for each reason, which names its clusters."""
         return [
-            f"{cause}, so the estimate cannot be trusted: {listed(compress(names, marked))}."
-            for cause, marked in causes.items()
-            if marked.any()
+            f"{listed(compress(names, self.reasons == reason))}: {reason}"
+            for reason in dict.fromkeys(filter(None, self.reasons))
         ]
 
 
@@ -125,7 +123,10 @@ class Model(ABC):
         axes: Sequence[Axes] | None = None,
         targets: Sequence[str] | None = None,
     ) -> Estimates:
-        """`axes` has each cluster's; without it, they are taken to be the model's own."""
+        """A number for every CMD, to score the model by; users get `declining.supported`.
+
+        `axes` has each cluster's; without it, they are taken to be the model's own.
+        """
         targets = tuple(dict.fromkeys(targets or self.targets))
         columns = self.columns(targets)
         rows = position_and_shape(np.atleast_2d(summaries))
@@ -135,7 +136,8 @@ class Model(ABC):
         if axes is not None and self.axes is not None:
             other_bands[:] = [not self.axes.matches(each) for each in axes]
         bounded = with_intervals(targets, values[:, columns], widths[:, columns])
-        return Estimates(targets, *bounded, outside | other_bands, other_bands)
+        reasons = np.full(len(rows), "", object)
+        return Estimates(targets, *bounded, outside | other_bands, other_bands, reasons)
 
     def columns(self, targets: Sequence[str]) -> list[int]:
         for target in targets:
@@ -149,10 +151,10 @@ class Model(ABC):
 def with_intervals(
     targets: Sequence[str], values: Floats, widths: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """The values and both ends of their intervals, with no negative extinction."""
-    floor = [lowest(target) for target in targets]
-    values = np.maximum(values, floor)
-    return values, np.maximum(values - widths, floor), values + widths
+    """The values and both ends of their intervals, within what nature allows."""
+    least, most = np.transpose([limits(target) for target in targets])
+    values = np.clip(values, least, most)
+    return values, np.maximum(values - widths, least), np.minimum(values + widths, most)
 
 
 def squared_distances(rows: Floats, others: Floats) -> Floats:

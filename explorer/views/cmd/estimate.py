@@ -16,9 +16,11 @@ from explorer.views.state.jobs import Job, Latest
 from explorer.views.state.page_state import State
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text, heading
-lazy from explorer.core.models.choice import Source, isochrone_settings, source_for
+lazy from explorer.core.models.choice import SHOWN, Source, isochrone_settings, source_for
+lazy from explorer.core.models.declining import supported
 lazy from explorer.core.models.model import Estimates
 lazy from explorer.core.models.summary import summarise
+lazy from explorer.estimates import fitted
 lazy from explorer.storage.model_file import gaia_model
 
 
@@ -52,6 +54,7 @@ class EstimatePanel(Viewer):
         asked = (state.cluster, state.collection, *others)
         if asked != self._asked:
             self._asked, self._source, self._isochrone = asked, None, {}
+            state.has_estimate = False
             self._readings.drop()
             if self._job:
                 self._job.cancel()
@@ -82,19 +85,25 @@ class EstimatePanel(Viewer):
         if reading.source is not self._source:
             return
         now, targets = reading.now, reading.now.targets
-        digits = 3 if (now.high - now.low).min() < 0.05 else 2
-        ends = zip(*now.low, *now.high, strict=True)
+        digits = 3 if (now.high - now.low < 0.05).any() else 2
+
+        def shown(value: float, sign: str = "") -> str:
+            return "" if np.isnan(value) else f"{value:{sign}z.{digits}f}"
+
+        ends = zip(map(shown, now.low[0]), map(shown, now.high[0]), strict=True)
         table = {
             "Label": [symbol(target) for target in targets],
-            "Value": now.values[0],
-            "68% range": [f"{low:.{digits}f}\xa0to\xa0{high:.{digits}f}" for low, high in ends],
+            "Value": list(map(shown, now.values[0])),
+            "68% range": [f"{low}\xa0to\xa0{high}" * bool(low or high) for low, high in ends],
         }
         shifts = now.values[0] - reading.clean.values[0]
-        if shifts.any():
-            table["Shift"] = [f"{shift:+z.{digits}f}" for shift in shifts]
-        self._table.table(table, digits)
-        unlike = "This CMD is unlike those that the model learnt from, so do not trust the values."
-        self._mark.say(unlike * bool(now.extrapolated[0]), kind="warning")
+        if np.nan_to_num(shifts).any():
+            table["Shift"] = [shown(shift, "+") for shift in shifts]
+        if np.isnan(now.low).all():
+            self._table.say()
+        else:
+            self._table.table(table)
+        self._mark.say(now.reasons[0], kind="warning" if np.isnan(now.values).any() else "plain")
         listed = self._state.collection.labels.reindex([self._state.cluster], columns=list(targets))
         known = ", ".join(f"{symbol(k)} {v:.2f}" for k, v in listed.iloc[0].dropna().items())
         self._about.say(
@@ -107,6 +116,7 @@ class EstimatePanel(Viewer):
 
     def _place_isochrone(self) -> None:
         state = self._state
+        state.has_estimate = "dm" in self._isochrone
         if state.isochrone_follows:
             state.param.update(
                 {
@@ -121,7 +131,10 @@ class EstimatePanel(Viewer):
 
 def _source(name: str, sets: tuple[Collection, ...]) -> Steps[Source]:
     # Imported on the job's thread, so that the first paint waits for none of it.
-    return (yield from source_for(sets[0].cmds[name], sets, gaia_model()))
+    source = yield from source_for(cmd := sets[0].cmds[name], sets, gaia_model())
+    if source.model is None:
+        _fitted(cmd)  # here, and not where sliders wait
+    return source
 
 
 @remembered
@@ -130,7 +143,24 @@ def _summary(cmd: CMD) -> np.ndarray:
 
 
 def _read(source: Source, cmd: CMD, clean: CMD) -> _Reading:
-    now, before = (source.model.predict(_summary(c), targets=source.targets) for c in (cmd, clean))
     simulated = gaia_model()
+    if source.model is None:
+        fit = _fitted(clean)
+        return _Reading(source, fit, fit, _isochrone(fit, {}))
+    now, before = (
+        supported(source.model, simulated, _summary(each), targets=source.targets)
+        for each in (cmd, clean)
+    )
     otherwise = simulated.predict(_summary(cmd)).first() if simulated.axes.matches(cmd.axes) else {}
-    return _Reading(source, now, before, isochrone_settings(now.first(), otherwise))
+    return _Reading(source, now, before, _isochrone(now, otherwise))
+
+
+@remembered
+def _fitted(cmd: CMD) -> Estimates:
+    return fitted(cmd, SHOWN)
+
+
+def _isochrone(estimates: Estimates, otherwise: dict[str, float]) -> dict[str, float]:
+    """None is drawn as the estimate unless every value that it would show is known."""
+    is_whole = not np.isnan(estimates.values).any()
+    return isochrone_settings(estimates.first(), otherwise) if is_whole else {}

@@ -22,6 +22,10 @@ def follow_isochrone(state: State, draw: Callable[[Any], object]) -> Text:
 
     def refresh() -> None:
         problem.say()
+        if state.isochrone and state.isochrone_follows and not state.has_estimate:
+            problem.say("There is no estimate to draw. Move a slider to place one by hand.")
+            draw(None)
+            return
         try:
             values = map(state.get, ISOCHRONE)
             draw(isochrone_grid().track(state.cmd.axes, *values) if state.isochrone else None)
@@ -29,7 +33,8 @@ def follow_isochrone(state: State, draw: Callable[[Any], object]) -> Text:
             problem.say(str(error), kind="warning")
             draw(None)
 
-    state.follow("CMD", ["collection", "cluster", "isochrone", *ISOCHRONE], refresh)
+    causes = ["collection", "cluster", "isochrone", "isochrone_follows", "has_estimate"]
+    state.follow("CMD", [*causes, *ISOCHRONE], refresh)
     return problem
 
 

@@ -87,7 +87,7 @@ def _estimate(state: State) -> list[str]:
     axes = state.collection.entries[state.cluster].axes
     teacher = next(teachers(axes, [state.collection, *state.library.values()]), None)
     if teacher is None and not gaia_model().axes.matches(axes):
-        return []
+        return ["print(explorer.estimate(perturber.cmd).to_csv(index=False))"]
     lines, train = ["spoilt = perturber.as_cmd(perturber.apply(now))"], None
     if teacher is not None:
         train = "clusters" if teacher is state.collection else "labelled"

@@ -57,6 +57,7 @@ class State(Settings):
     reading = param.Parameter()
     study = param.Parameter()
     fetching = param.Parameter()
+    has_estimate = param.Boolean(False, doc="Whether there is one for the isochrone to follow.")
     unsaved = param.String()
     notices = param.List(doc="Sentences shown above every tab until they are dismissed.")
 

@@ -19,7 +19,7 @@ from explorer.core.models.training import train, validate_best
 from explorer.core.quadtree.features import feature_table
 from explorer.runtime.progress import Progress, finish
 from explorer.storage.model_file import gaia_model
-from tests.made_up import JOHNSON, toy_cmd, toy_collection
+from tests.made_up import toy_cmd, toy_collection
 
 TOYS = toy_collection(30, 200)
 FEW = toy_collection(12, 60)
@@ -136,8 +136,7 @@ def test_the_source_is_a_labelled_set_in_the_same_bands_or_else_the_simulations(
     other = finish(source_for(toy_cmd(), [alone, TOYS], gaia_model()))
     assert other.description == "Learnt from the labels of “toys”."
     assert finish(source_for(toy_cmd(axes=GAIA), [TOYS], gaia_model())).model is gaia_model()
-    with pytest.raises(InputError, match=f"no model for {JOHNSON}"):
-        finish(source_for(toy_cmd(), [alone], gaia_model()))
+    assert finish(source_for(toy_cmd(), [alone], gaia_model())).model is None
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_a_survey_opens_without_its_stars_and_a_click_loads_one(visit, tmp_path)
         assert server.log.count("<Pal") < 5
         page = visit(server, "tab=Map")
         expect(page.get_by_text(f"{N_CLUSTERS} clusters; ")).to_be_visible()
-        dots = map_dots(page, N_CLUSTERS)
+        dots = map_dots(page)
         assert len({line for line in server.log.split("\n") if "<Pal" in line}) < N_CLUSTERS / 2
         row = int(np.argmax(dots["x"]))
         click_point(page, dots["x"][row], dots["y"][row], "map")

@@ -23,6 +23,7 @@ lazy from explorer.core.stability.consensus import consensus_labels
 lazy from explorer.estimates import estimate, validate_best
 lazy from explorer.estimator import ClusterRegressor
 lazy from explorer.fitting import fit_isochrone
+lazy from explorer.jupyter import show
 lazy from explorer.members import Members, find_members
 lazy from explorer.plots.cmd import plot_cmd
 lazy from explorer.plots.members import apply_lassos
@@ -58,6 +59,7 @@ __all__ = [
     "read_collection",
     "sample_collection",
     "sample_cone",
+    "show",
     "stability_study",
     "tsne",
     "validate",

@@ -1,6 +1,7 @@
 """`cmd-explorer serve`, which is also what runs when no command is given."""
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -17,10 +18,11 @@ lazy from explorer.commands.progress import with_bar
 lazy from explorer.storage.lessons import BUNDLED_LESSONS, read_lessons
 lazy from explorer.storage.served import Served
 lazy from explorer.storage.stability_folder import is_results, read_results
+lazy from explorer.views.shell.gate import Hosting
 lazy from explorer.views.shell.server import serve
 lazy from explorer.views.state.page_state import Launch
 
-_PASSWORD = "CMD_EXPLORER_PASSWORD"
+_PASSWORD, _PROXY_SECRET = "CMD_EXPLORER_PASSWORD", "CMD_EXPLORER_PROXY_SECRET"
 
 
 @reads_photometry
@@ -40,6 +42,18 @@ def run(
             f"${_PASSWORD}.",
         ),
     ] = False,
+    prefix: Annotated[
+        str, typer.Option(metavar="/PATH", help="The path under which a proxy serves it.")
+    ] = "",
+    listen: Annotated[
+        str,
+        typer.Option(
+            metavar="ADDRESS", help="With --share, listen only here, as on 127.0.0.1 for a proxy."
+        ),
+    ] = "",
+    visitors: Annotated[
+        int, typer.Option(min=1, help="With --share, the most visitors at a time.")
+    ] = 120,
     lessons: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A folder of your own lessons.")
     ] = None,
@@ -47,7 +61,15 @@ def run(
     """Open the dashboard, on your own files or on the simulated samples."""
     if labels and not paths:
         raise InputError("--labels needs the PATH of the clusters that they describe.")
-    password = _password() if share else ""
+    if listen and not share:
+        raise InputError("--listen needs --share; without it, only this machine is served.")
+    prefix = f"/{prefix.strip('/')}".rstrip("/")
+    if not re.fullmatch(r"(/[\w.~%@-]+)*", prefix, re.ASCII):
+        raise InputError("--prefix is a path of letters, digits, dots and dashes, as in /astro101.")
+    password, proxy_secret = _password() if share else "", os.environ.get(_PROXY_SECRET, "")
+    hosting = Hosting(
+        port, listen if share else "127.0.0.1", prefix, password, proxy_secret, visitors
+    )
     results = [path for path in paths or [] if is_results(path)]
     catalogues = [path for path in paths or [] if path not in results]
     if len(results) > 1:
@@ -58,7 +80,7 @@ def run(
         report(collections[0])
     stability = read_results(results[0]) if results else None
     launch = Launch(Served(collections, stability), share, read_lessons(lessons or BUNDLED_LESSONS))
-    serve(launch, port, not no_browser, password)
+    serve(launch, hosting, not no_browser)
 
 
 def _password() -> str:

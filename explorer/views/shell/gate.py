@@ -10,21 +10,37 @@ from urllib.parse import parse_qsl, urlencode
 
 from bokeh.server.auth_provider import AuthProvider
 from tornado.ioloop import IOLoop
-from tornado.template import Template
 from tornado.web import Finish, RequestHandler
 
-from explorer.bundled import ASSETS
 from explorer.storage.workspaces import KEPT_DAYS
 from explorer.views.shell.links import arrive
+from explorer.views.shell.sign_in import Guesses, SignIn, door_page, is_same
 from explorer.views.state.workspaces import Workspaces
 
 OWN_MACHINE_ONLY = (
     "This CMD Explorer serves its own machine only. Its host can share it with "
     "`cmd-explorer --share`."
 )
+_FULL = "This server is full: it takes {} visitors at a time. This page will try again by itself."
+_SECRET = "X-CMD-Explorer-Secret"
 _FORWARDING = re.compile(r"(?i)(x-)?(forwarded|real-ip|via|original-)|.*client-ip|.*connecting-ip")
 _KEY = re.compile(r"[\w-]{43}", re.ASCII)
 _COOKIE: dict[str, Any] = {"expires_days": KEPT_DAYS, "httponly": True, "samesite": "Lax"}
+
+
+@dataclass(frozen=True)
+class Hosting:
+    """`listen` is an address, or "" for all. `prefix` is a path such as /astro101, or "".
+
+    With a `proxy_secret`, requests that carry it are the host's, and all others are refused.
+    """
+
+    port: int
+    listen: str
+    prefix: str
+    password: str
+    proxy_secret: str
+    most_visitors: int
 
 
 @dataclass(frozen=True)
@@ -60,21 +76,26 @@ class Gate(AuthProvider):
     With one, the host is whoever has come by the launch link, which carries `token`.
     """
 
-    def __init__(self, workspaces: Workspaces, port: int, password: str = "") -> None:
-        self._workspaces, self._port, self.password = workspaces, port, password
+    def __init__(self, workspaces: Workspaces, hosting: Hosting) -> None:
+        self._workspaces, self.hosting, self.guesses = workspaces, hosting, Guesses()
         self.token = secrets.token_urlsafe(24)
         # A sign-in outlives the server, so that pages can reconnect, but not the password.
         self.cookie_secret = hmac.digest(
-            workspaces.folder.secret, password.encode(), "sha256"
+            workspaces.folder.secret, hosting.password.encode(), "sha256"
         ).hex()
-        self.role_cookie = f"cmd-explorer-{port}-role"
+        # Jupyter picks another port at each start, and the work must still be found.
+        self._place = "proxied" if hosting.proxy_secret else hosting.port
+        self._role_cookie = f"cmd-explorer-{self._place}-role"
         super().__init__()
 
     login_url = "/login"
 
     @property
     def login_handler(self) -> type[RequestHandler] | None:
-        return _SignIn if self.password else None
+        return SignIn if self.hosting.password else None
+
+    def grant(self, handler: RequestHandler, role: str) -> None:
+        handler.set_signed_cookie(self._role_cookie, role, **self._cookie_terms(handler))
 
     async def get_user_async(self, handler: RequestHandler) -> str | None:
         request: Any = handler.request
@@ -82,47 +103,38 @@ class Gate(AuthProvider):
         if role is None:
             return None
         cookies = {name: morsel.value for name, morsel in request.cookies.items()}
-        request.visitor = visitor = Visitor.of(cookies, self._port, role == "host")
+        request.visitor = visitor = Visitor.of(cookies, self._place, role == "host")
         for name in ("bokeh-session-id", "bokeh-token"):  # They would join another's page.
             request.arguments.pop(name, None)
-        if request.path == "/":
-            handler.set_cookie(visitor.cookie, visitor.key, **_COOKIE)
+        if request.path == f"{self.hosting.prefix}/":
+            most = self.hosting.most_visitors
+            if not (visitor.is_host or self._workspaces.has_room(visitor.key, most)):
+                handler.set_status(503)
+                raise Finish(door_page(_FULL.format(most)))
+            handler.set_cookie(visitor.cookie, visitor.key, **self._cookie_terms(handler))
             request.arrival = await IOLoop.current().run_in_executor(
                 None, arrive, self._workspaces, visitor.key, request.query, visitor.is_host
             )
         return role
 
+    def _cookie_terms(self, handler: RequestHandler) -> dict[str, Any]:
+        """Other sites under the same name never get it, nor does plain HTTP if it came by HTTPS."""
+        is_secure = handler.request.headers.get("X-Forwarded-Proto") == "https"
+        path = f"{self.hosting.prefix}/"
+        return _COOKIE | {"path": path, "secure": is_secure}
+
     def _role(self, handler: RequestHandler) -> str | None:
-        if not self.password:
-            if is_local(handler.request):
+        if not self.hosting.password:
+            secret, sent = self.hosting.proxy_secret, handler.request.headers.get(_SECRET, "")
+            if is_same(sent, secret) if secret else is_local(handler.request):
                 return "host"
             handler.set_status(403)
-            raise Finish(OWN_MACHINE_ONLY)
+            raise Finish("Open CMD Explorer from Jupyter." if secret else OWN_MACHINE_ONLY)
         if token := handler.get_query_argument("token", ""):
-            if _is_same(token, self.token):
-                handler.set_signed_cookie(self.role_cookie, "host", **_COOKIE)
+            if is_same(token, self.token):
+                self.grant(handler, "host")
             rest = [pair for pair in parse_qsl(handler.request.query) if pair[0] != "token"]
             handler.redirect(f"./?{urlencode(rest)}")  # The address is for copying.
             raise Finish
-        role = handler.get_signed_cookie(self.role_cookie, max_age_days=KEPT_DAYS)
+        role = handler.get_signed_cookie(self._role_cookie, max_age_days=KEPT_DAYS)
         return role.decode() if role else None
-
-
-class _SignIn(RequestHandler):
-    def get(self, is_wrong: bool = False) -> None:
-        page = Template((ASSETS / "login.html").read_text(encoding="utf-8"))
-        self.write(page.generate(is_wrong=is_wrong))
-
-    def post(self) -> None:
-        gate: Gate = self.application.auth_provider  # type: ignore[attr-defined]
-        if not _is_same(self.get_body_argument("password", ""), gate.password):
-            self.get(is_wrong=True)
-            return
-        self.set_signed_cookie(gate.role_cookie, "visitor", **_COOKIE)
-        # Only the view is taken from the link, which could otherwise lead anywhere.
-        view = parse_qsl(self.get_query_argument("next", "").partition("?")[2])
-        self.redirect(f"./?{urlencode(view)}")
-
-
-def _is_same(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.encode(), secret.encode())

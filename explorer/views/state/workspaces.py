@@ -50,6 +50,10 @@ class Workspaces:
         workspace.problems = problems
         return self._open.setdefault(key, workspace)
 
+    def has_room(self, key: str, most: int) -> bool:
+        """A visitor keeps their place across a reload."""
+        return key in self._open or len(self._open) < most
+
     def save_all(self) -> None:
         """Before the server stops, for what is waiting its turn."""
         for workspace in list(self._open.values()):

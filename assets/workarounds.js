@@ -34,3 +34,10 @@
 Object.defineProperty(Bokeh.Models.GlyphRenderer.prototype.default_view.prototype, "needs_clip", {
   value: true,
 })
+
+// Panel's Material drop-down opens on a click alone.
+addEventListener("keydown", event => {
+  const [target] = event.composedPath()
+  const isClosed = target.matches?.("div[role=combobox][aria-expanded=false]")
+  if (isClosed && ["Enter", " ", "ArrowDown", "ArrowUp"].includes(event.key)) target.click()
+})

@@ -1,5 +1,6 @@
 """The bundled samples, all simulated. Each is read once and shared, so none can be altered."""
 
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from types import MappingProxyType
@@ -21,12 +22,16 @@ from explorer.core.data.cmd import CMD, Provenance, Rows
 from explorer.core.data.collection import Collection
 from explorer.core.errors import InputError
 from explorer.core.simulate.isochrones import IsochroneGrid
+lazy from explorer.core.simulate.sky import MovingCluster, simulate_cone
 
 FIELD_DESCRIPTION = (
     "Simulated Milky Way field stars (TRILEGAL) toward l = 79°, b = +16°, "
     "which is not the direction of this cluster."
 )
 CONES = ("young", "middle-aged", "old", "blank")
+_UNITS = {"ra": "deg", "dec": "deg", "phot_g_mean_mag": "mag", "bp_rp": "mag"}
+_UNITS |= dict.fromkeys(["pmra", "pmra_error", "pmdec", "pmdec_error"], "mas/yr")
+_UNITS |= dict.fromkeys(["parallax", "parallax_error"], "mas")
 GRID_VERSION = 2
 SAMPLE_BANDS = ("F606W", "F814W", "F606W")
 
@@ -68,6 +73,23 @@ def sample_cone(name: str) -> Path:
     if name not in CONES:
         raise InputError(f"The simulated cones are {', '.join(CONES)}; there is no {name!r}.")
     return SAMPLE_DATA / "cones" / f"{name}.parquet"
+
+
+def cone_table(
+    clusters: Sequence[MovingCluster], centre: tuple[float, float], seed: int
+) -> pa.Table:
+    """A simulated cone as the archive would give it: to its precision, and without the answer."""
+    field = sample_field(Axes.from_bands("BP", "RP", "G"))
+    assert field is not None
+    stars = simulate_cone(isochrone_grid(), field, 5_000, clusters, centre, seed=seed)
+    stars = stars.drop(columns="simulated_cluster")
+    places = {name: 2 if name.endswith("corr") else 3 for name in stars} | {"ra": 5, "dec": 5}
+    stars = stars.round(places).astype(dict.fromkeys(stars.columns[3:], np.float32))
+    fields = [
+        field.with_metadata({"unit": _UNITS[field.name]}) if field.name in _UNITS else field
+        for field in pa.Schema.from_pandas(stars)
+    ]
+    return pa.table(dict(stars.items()), pa.schema(fields, {"simulated": "true"}))
 
 
 def sample_field(axes: Axes) -> Floats | None:

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,9 +16,12 @@ from explorer.core.errors import InputError
 lazy from explorer.catalogs.collection import opening
 lazy from explorer.catalogs.samples import sample_collection
 lazy from explorer.commands.progress import with_bar
-lazy from explorer.storage.lessons import BUNDLED_LESSONS, read_lessons
+lazy from explorer.storage.lab import Lab
+lazy from explorer.storage.lessons import read_lessons
+lazy from explorer.storage.packing import new_work
 lazy from explorer.storage.served import Served
 lazy from explorer.storage.stability_folder import is_results, read_results
+lazy from explorer.views.lessons.staging import faults
 lazy from explorer.views.shell.gate import Hosting
 lazy from explorer.views.shell.server import serve
 lazy from explorer.views.state.page_state import Launch
@@ -57,6 +61,12 @@ def run(
     lessons: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A folder of your own lessons.")
     ] = None,
+    lab: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH", help="A cone or a fetched cluster for the lab lessons. Repeatable."
+        ),
+    ] = None,
 ) -> None:
     """Open the dashboard, on your own files or on the simulated samples."""
     if labels and not paths:
@@ -79,7 +89,11 @@ def run(
         collections.insert(0, with_bar(opening(catalogues, labels, options)))
         report(collections[0])
     stability = read_results(results[0]) if results else None
-    launch = Launch(Served(collections, stability), share, read_lessons(lessons or BUNDLED_LESSONS))
+    served, fields = Served(collections, stability), Lab(lab or ())
+    check = partial(faults, new_work(served), fields)
+    launch = Launch(
+        served, share, read_lessons(lessons, check) if lessons else read_lessons(), fields
+    )
     serve(launch, hosting, not no_browser)
 
 

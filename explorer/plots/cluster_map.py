@@ -14,7 +14,7 @@ from explorer.core.data.labels import with_unit
 from explorer.core.embedding.cluster_map import ClusterMap
 from explorer.core.embedding.thumbnails import arrange, thumbnail
 from explorer.plots.palette import BLUE, CONTAMINANT, GREY, ORANGE, RED, SEQUENTIAL
-from explorer.plots.style import framed
+from explorer.plots.style import COLORBAR, framed
 
 WHOLE = (-0.06, 1.06)
 
@@ -126,7 +126,7 @@ def plot_map(picture: MapPicture) -> hv.Overlay:
         clim=picture.color_limits,
         clipping_colors={"NaN": GREY},
         colorbar=bool(picture.label),
-        colorbar_opts={"width": 12},
+        colorbar_opts=COLORBAR,
         clabel=with_unit(picture.label),
         size="size",
         line_width=0,

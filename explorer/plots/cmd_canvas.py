@@ -61,6 +61,7 @@ class CmdCanvas(Canvas):
         add("labels", models.Scatter(size=21, fill_color=by_level, line_color=None))
         centred = {"text_align": "center", "text_font_size": "1em", "text_font_style": "bold"}
         add("labels", models.Text(text_color="white", text_baseline="middle", **centred))
+        centred["text_font_size"] = "0.85rem"  # grows in projector mode
         add("arrow", models.Text(x="x0", y="y0", y_offset=-6, text_color=GREY, **centred))
         head = models.NormalHead(size=9, fill_color=GREY, line_color=GREY)
         ends = dict(zip(("x_start", "y_start", "x_end", "y_end"), _ENDS, strict=True))

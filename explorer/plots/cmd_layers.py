@@ -18,6 +18,7 @@ from explorer.runtime.cache import remembered
 
 Columns = dict[str, Any]
 
+_BADGE = 0.04  # about its size, as a share of the plot's
 _LABELLED_IN_FULL = 3  # below this level, one line of each level carries the number
 _REFERENCE_EBV = 0.1
 
@@ -105,6 +106,13 @@ def level_labels(lines: Columns, window: Window) -> Columns:
     for deeper in range(_LABELLED_IN_FULL + 1, level.max() + 1):
         labelled[np.argmax(np.where(level == deeper, length, -2))] = True
     labelled &= visible
+    # Where badges would overlap, the shallowest stays.
+    chosen = np.flatnonzero(labelled)
+    places = np.column_stack([x, y])[chosen] / [np.ptp(window.color), np.ptp(window.mag)]
+    is_near = np.abs(places[:, None] - places).max(axis=2) < _BADGE
+    for at in np.argsort(level[chosen], kind="stable"):
+        if labelled[chosen[at]]:
+            labelled[chosen[is_near[at] & (chosen != chosen[at])]] = False
     text = [str(number) for number in level[labelled]]
     return {"x": x[labelled], "y": y[labelled], "level": level[labelled], "text": text}
 

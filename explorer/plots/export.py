@@ -1,6 +1,8 @@
 """Any of our figures as a PNG, SVG or PDF, drawn by Matplotlib with no browser."""
 
 import io
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -36,8 +38,17 @@ _PRINT: Any = {"font.size": 10, "pdf.fonttype": 42, "svg.fonttype": "none", "gri
 
 def figure_bytes(figure: Any, file_format: str, title: str = "") -> bytes:
     """`file_format` is "png", at 300 dpi, or "svg" or "pdf", with editable text."""
+    return drawing(figure, file_format, title)()
+
+
+def drawing(figure: Any, file_format: str, title: str = "") -> Callable[[], bytes]:
+    """Sets HoloViews' options, which are global. The slow rest may then run on another thread."""
     for part in figure.traverse():
         part.opts(backend="matplotlib", **_matplotlib_options(part))
+    return partial(_draw, figure, file_format, title)
+
+
+def _draw(figure: Any, file_format: str, title: str) -> bytes:
     with mpl.rc_context(_PRINT):
         drawn = hv.render(figure, backend="matplotlib")
         if title and not any(title in axes.get_title() for axes in drawn.axes):

@@ -15,7 +15,7 @@ from explorer.core.fit.result import IsochroneFit
 from explorer.core.quadtree.tree import build_tree
 from explorer.plots import cmd_layers as layers
 from explorer.plots.palette import BLUE, GREY, RED
-from explorer.plots.style import framed, side_by_side
+from explorer.plots.style import COLORBAR, framed, side_by_side
 
 
 def plot_fit(fit: IsochroneFit, depth: int = 0) -> hv.Overlay:
@@ -71,6 +71,7 @@ def residuals_figure(cells: pd.DataFrame, fit: IsochroneFit) -> hv.Overlay:
         cmap=interp_palette((BLUE, "#f2f2f2", RED), 21),
         clim=(-5, 5),
         colorbar=True,
+        colorbar_opts=COLORBAR,
         clabel="Excess (σ)",
         line_color=GREY,
         line_width=0.5,

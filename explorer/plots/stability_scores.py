@@ -1,6 +1,6 @@
 """Figures of a stability study's scores: the sweeps, the tables of counts, and the choice of k."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import holoviews as hv
@@ -22,7 +22,7 @@ from explorer.plots.stability_stars import (
     study_frame,
 )
 from explorer.plots.style import side_by_side
-lazy from explorer.plots.export import figure_bytes
+lazy from explorer.plots.export import drawing
 
 BAND_COLORS = {"Cut": BLUE, "Same number dropped at random": GREY, "New seed alone": ORANGE}
 _SCORES = {
@@ -36,8 +36,12 @@ _MOST_NAMES = 14
 
 def figure_files(results: Results, file_format: str) -> dict[str, bytes]:
     """Every figure that a finished study has data for, by file name."""
+    return {name: draw() for name, draw in drawings(results, file_format).items()}
+
+
+def drawings(results: Results, file_format: str) -> dict[str, Callable[[], bytes]]:
     figures = _every_figure(results)
-    return {f"{name}.{file_format}": figure_bytes(plot, file_format) for name, plot in figures}
+    return {f"{name}.{file_format}": drawing(plot, file_format) for name, plot in figures}
 
 
 def _every_figure(results: Results) -> Iterator[tuple[str, Any]]:

@@ -10,8 +10,8 @@ import pandas as pd
 from explorer.core.stability.clustering.agreement import matching_numbers
 from explorer.core.stability.consensus import consensus_image
 from explorer.core.stability.results import Results
-from explorer.plots.palette import CATEGORIES, GREY, SEQUENTIAL
-from explorer.plots.style import framed
+from explorer.plots.palette import BLUE, CATEGORIES, GREY, SEQUENTIAL
+from explorer.plots.style import COLORBAR, framed
 
 TSNE_AXES = ("t-SNE 1", "t-SNE 2")
 BLUES = ("#f3f7fb", "#dbe9f6", "#bad6eb", "#89bedc", "#539ecd", "#2b7bba", "#0b559f", "#08306b")
@@ -60,7 +60,7 @@ def star_plane(results: Results, look: Look) -> Any:
     style: dict[str, Any] = {"color": "color"}
     if look.color_by == "local stability":
         style = {"color": "local_stability", "cmap": list(SEQUENTIAL), "clim": (0, 1)}
-        style |= {"colorbar": True, "clabel": "Local stability"}
+        style |= {"colorbar": True, "colorbar_opts": COLORBAR, "clabel": "Local stability"}
     elif look.color_by == "known name":
         groups = common_names(results.labels["known_name"], _MOST_NAMES)
         names = groups[groups != "other"].value_counts().index
@@ -104,7 +104,14 @@ def heat_map(results: Results, look: Look) -> Any:
     ends = clusters["n_stars"].cumsum()
     starts = ends - clusters["n_stars"]
     image = hv.Image(consensus_blocks(results).to_numpy()[::-1], bounds=(0, 0, n, n))
-    image.opts(cmap=list(BLUES), clim=(0, 1), colorbar=True, clabel="Share of pipelines")
+    see_through = [f"{BLUE}{alpha:02x}" for alpha in range(0, 256, 15)]  # for either theme
+    image.opts(
+        cmap=see_through,
+        clim=(0, 1),
+        colorbar=True,
+        colorbar_opts=COLORBAR,
+        clabel="Share of pipelines",
+    )
     outlines = [
         {"x": [a, b, b, a, a], "y": [a, a, b, b, a], "color": look.color(cluster)}
         for cluster, a, b in zip(clusters["cluster"], starts, ends, strict=True)

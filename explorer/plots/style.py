@@ -8,6 +8,9 @@ import holoviews.plotting.bokeh  # registers the options that figures use
 # Our figures hold few marks, and software WebGL is slow and blanks a page of many plots.
 hv.renderer("bokeh").webgl = False
 
+# In rem, so that it grows with the page's type in projector mode.
+COLORBAR = {"width": 12, "title_text_font_size": "0.8rem", "major_label_text_font_size": "0.7rem"}
+
 
 def framed(figure: Any, navigable: bool = False, **options: Any) -> Any:
     """The figure with the house frame, filling its container.

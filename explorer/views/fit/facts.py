@@ -59,9 +59,15 @@ class FitFacts(Part):
     def fail(self, sentence: str) -> None:
         self._verdict.error(sentence)
 
-    def describe(self, fit: IsochroneFit, shown: IsochroneFit) -> None:
+    def describe(self, fit: IsochroneFit, shown: IsochroneFit, is_hidden: bool) -> None:
         """`shown` is the fit again, or the isochrone that a hand has set."""
-        if fit is not self._described:
+        if is_hidden:
+            self._described = None
+            self._verdict.say("It is hidden while you place the isochrone by hand.")
+            self._values.say()
+            self._notes.say()
+            self._trades.clear("They come with the fit.", "help")
+        elif fit is not self._described:
             self._described = fit
             self._show_values(fit)
             self._show_trades(fit)

@@ -37,7 +37,7 @@ class FitView(Part):
         self._settled = Settled(state.visit, self._describe, 600)  # longer than between key presses
         inputs = ["collection", "cluster", "regions", "isochrone_file", *FIT]
         state.follow("Fit", inputs, self._request)
-        state.follow("Fit", ["fit_follows"], self._place_sliders)
+        state.follow("Fit", ["fit_follows", "fit_hidden"], self._place_sliders)
         state.follow("Fit", [*FIT_SLIDERS.values()], self._draw)
         state.follow("Fit", ["fit_cells"], self._settled.trigger)
 
@@ -97,17 +97,21 @@ class FitView(Part):
         is_moved = sliders != self._placed or not self._state.fit_follows
         return fit.moved_to(**sliders) if fit and fit.model and is_moved else fit
 
+    @property
+    def _is_hidden(self) -> bool:
+        return bool(self._state.fit_hidden and not self._state.fit_follows)
+
     def _draw(self) -> None:
-        self._plot.draw(self._shown(), self._fit)
+        self._plot.draw(self._shown(), None if self._is_hidden else self._fit)
         self._settled.trigger()
 
     def _describe(self) -> None:
         shown = self._shown()
-        showing = (self._fit, shown and shown.estimates, self._state.fit_cells)
+        showing = (self._fit, shown and shown.estimates, self._state.fit_cells, self._is_hidden)
         if self._fit and shown and showing != self._described:
             self._described = showing
             self._plot.offer(shown)
-            self._facts.describe(self._fit, shown)
+            self._facts.describe(self._fit, shown, self._is_hidden)
 
 
 def _fitted(cmd: CMD, file: Upload | None, options: dict[str, Any]) -> IsochroneFit:

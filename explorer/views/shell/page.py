@@ -18,7 +18,7 @@ from explorer.views.widgets.text import Text
 from explorer.views.workarounds import let_go
 
 _TOOLS = {
-    "Lessons": "shell.lessons:LessonPanel",
+    "Lessons": "lessons.panel:LessonPanel",
     "Show the code": "shell.script:script_panel",
     "Save or open a project": "shell.project:project_panel",
     "Start afresh": "shell.project:afresh_panel",
@@ -56,6 +56,7 @@ class Dashboard:
             header=[self._tabs, self._tools],
             busy_indicator=None,
             sidebar=[self._controls],
+            sidebar_variant="persistent",  # On a phone, look.json puts it below the plots.
             main=[column(notices(state), *self._bodies.values())],
             theme_config={mode: _LOOK[mode] | _LOOK["both"] for mode in ("light", "dark")},
             sx=_LOOK["page"],

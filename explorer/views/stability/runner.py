@@ -34,11 +34,15 @@ class StudyRunner:
         self._study: Study | None = None
         self._settings: Values = {}
         self._saved_at = 0.0
+        self._is_choosing_k = False
+        self._next: Values | None = None  # for choosing k, if that was asked for during a study
 
     def start(self, settings: Values, is_choosing_k: bool) -> None:
         workspace = self._workspace
         if workspace.study.doing:
+            self._next = settings if is_choosing_k and not self._is_choosing_k else self._next
             return
+        self._is_choosing_k = is_choosing_k
         self._settings, self._study, self._saved_at = settings, None, 0.0
         self._report(
             Status(doing="Preparing (the first run after installing also compiles its code)")
@@ -49,6 +53,7 @@ class StudyRunner:
     def stop(self) -> None:
         if not (self._job and self._job.running):
             return
+        self._next = None
         self._job.cancel()
         sentence, work = "Cancelled. What had finished is kept.", self._workspace.work
         finished = [s for s in work.studies if s.has_clusters and s.results.complete]
@@ -81,7 +86,9 @@ class StudyRunner:
     def _advance(self, step: Progress) -> None:
         if step.so_far and len(step.so_far.labels):
             self._take(step.so_far)
-        self._report(Status(doing=step.stage, share=step.share))
+        self._report(
+            Status(doing=step.stage + ", and then choosing k" * bool(self._next), share=step.share)
+        )
 
     def _take(self, results: Results) -> None:
         earlier = self._study
@@ -94,6 +101,9 @@ class StudyRunner:
     def _ended(self, failure: str | None) -> None:
         self._workspace.save()
         self._report(Status((failure,), "error") if failure else Status())
+        settings, self._next = self._next, None
+        if settings and not failure:
+            self.start(settings, is_choosing_k=True)
 
     def _report(self, status: Status) -> None:
         self._workspace.study = status

@@ -14,7 +14,7 @@ from explorer.catalogs.sources import Upload
 from explorer.core.stability import summary
 from explorer.core.stability.design import METHODS
 from explorer.core.stability.results import Results
-from explorer.plots.stability_scores import figure_files, k_curve
+from explorer.plots.stability_scores import drawings, k_curve
 from explorer.storage.project import Values
 from explorer.storage.report import report_html
 from explorer.storage.stability_folder import results_zip
@@ -25,7 +25,7 @@ from explorer.views.data.intake import Intake
 from explorer.views.stability.cards import Figures
 from explorer.views.stability.form import ColumnForm
 from explorer.views.stability.runner import StudyRunner, table_of
-from explorer.views.state.jobs import Latest
+from explorer.views.state.jobs import Latest, drawing_pool
 from explorer.views.state.page_state import State
 from explorer.views.widgets.card import Card, file_stem
 from explorer.views.widgets.controls import Choice, button, number_input, progress_bar, switch
@@ -184,7 +184,7 @@ class StabilityView(Viewer):
     def _show_progress(self) -> None:
         status = self._state.study
         is_running = bool(status.doing)
-        self._run.disabled = self._choose.disabled = self._bar.visible = is_running
+        self._run.disabled = self._bar.visible = is_running
         self._cancel.disabled, self._studies.widget.disabled = not is_running, is_running
         self._bar.value = round(100 * status.share)
         self._stage.say(f"{status.doing}…" * is_running)
@@ -265,8 +265,9 @@ class StabilityView(Viewer):
         if study := self._study:
             results = study.results
             name = f"report-{file_stem(results.source)}-k{results.options.k}.html"
-            # On the page's own thread, as every export is: HoloViews' options are global.
-            self._state.bridge.save(name, report_html(results, figure_files(results, "svg")))
+            figures, save = drawings(results, "svg"), partial(self._state.bridge.save, name)
+            saving = Latest(self._state.visit, save, self._status.error, drawing_pool())
+            saving.request(lambda: report_html(results, {k: draw() for k, draw in figures.items()}))
 
     def _download_stars(self) -> None:
         if study := self._study:

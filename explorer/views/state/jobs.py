@@ -8,7 +8,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor, Future
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any, Protocol
@@ -30,6 +30,12 @@ _SECONDS_BETWEEN_REPORTS = 0.4
 def quick_pool() -> Executor:
     """For what a slider waits on, so that it never queues behind someone's long job."""
     return thread_pool()
+
+
+@cache
+def drawing_pool() -> Executor:
+    """One thread, since Matplotlib's settings are global."""
+    return ThreadPoolExecutor(1, "explorer-drawing")
 
 
 class Owner(Protocol):

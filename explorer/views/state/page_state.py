@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import param
@@ -10,6 +10,7 @@ from param.parameterized import batch_call_watchers
 
 from explorer.core.data.cmd import CMD
 from explorer.core.data.collection import Collection
+from explorer.storage.lab import Lab
 from explorer.storage.lessons import Lesson
 from explorer.storage.project import Values
 from explorer.storage.served import Served
@@ -40,6 +41,7 @@ class Launch:
     served: Served
     shared: bool = False
     lessons: Sequence[Lesson] = ()
+    lab: Lab = field(default_factory=Lab)
 
 
 class State(Settings):

@@ -123,6 +123,9 @@ class Settings(param.Parameterized):
     members_lassos = param.List(doc="Each is [action, plot, x, y], as `apply_lassos` takes them.")
 
     fit_follows = param.Boolean(True, doc="Whether the four sliders are where the fit put them.")
+    fit_hidden = param.Boolean(
+        False, doc="For a lesson: the fit is not shown until Fit is pressed."
+    )
     fit_log_age = param.Number(
         9.0, bounds=(6, 10.14), step=0.01, label="Age", doc="log10(age / year)."
     )
@@ -193,7 +196,7 @@ class Settings(param.Parameterized):
     )
 
     def perturbation(self) -> Perturbation:
-        strengths = {name: getattr(self, name) for name in PERTURBATIONS}
+        strengths = {name: round(getattr(self, name), 9) for name in PERTURBATIONS}  # as in `cut`
         return Perturbation(**strengths, error_grows=self.error_grows)
 
     def cut(self) -> float:

@@ -13,7 +13,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from explorer.storage.writing import Units, rounded, write_table
-from explorer.views.state.jobs import Latest
+from explorer.views.state.jobs import Latest, drawing_pool
 from explorer.views.state.page_state import State
 from explorer.views.state.settings import TABLE_FORMATS
 from explorer.views.widgets.layout import Part, column
@@ -114,7 +114,8 @@ class Card(Part):
         save = partial(state.bridge.save, f"{file_stem(title)}.{ending}")
 
         def draw(exporter: Any) -> None:
-            save(exporter.figure_bytes(self._figure(), ending, title))
+            drawing = exporter.drawing(self._figure(), ending, title)
+            Latest(state.visit, save, self.message.error, drawing_pool()).request(drawing)
 
         if label in _TABLES:
             table = rounded(self._table())

@@ -1,11 +1,11 @@
 // Text on Bokeh's canvases does not follow the page's size, but does follow these variables.
-const LARGE_TYPE = {
-  "font-size": "22px",
-  "--bk-axis-label-text-font-size": "19px",
-  "--bk-major-label-text-font-size": "17px",
-  "--bk-label-text-font-size": "17px",
-  "--bk-title-text-font-size": "17px",
-  "--bk-text-font-size": "19px",
+const TYPE_SHARES = {
+  "font-size": 1,
+  "--bk-axis-label-text-font-size": 0.86,
+  "--bk-major-label-text-font-size": 0.77,
+  "--bk-label-text-font-size": 0.77,
+  "--bk-title-text-font-size": 0.77,
+  "--bk-text-font-size": 0.86,
 }
 
 // What the server asks of the browser itself. Each action is named after the property that drives it.
@@ -19,9 +19,10 @@ const ACTIONS = {
   tab(_model, view) {
     view.root.shadow_el.querySelector(".main-scroll")?.scrollTo(0, 0)
   },
-  large_type(model) {
-    for (const [property, size] of Object.entries(LARGE_TYPE)) {
-      document.documentElement.style.setProperty(property, model.large_type ? size : "")
+  type_size({ type_size }) {
+    for (const [property, share] of Object.entries(TYPE_SHARES)) {
+      const size = type_size ? `${Math.round(share * type_size)}px` : ""
+      document.documentElement.style.setProperty(property, size)
     }
   },
 }
@@ -47,4 +48,7 @@ export function render({ model, view }) {
     act(model, view)
   }
   receiveFiles(model)
+  const narrow = matchMedia("(width < 1700px)")
+  narrow.onchange = () => (model.is_narrow = narrow.matches)
+  narrow.onchange()
 }

@@ -93,9 +93,9 @@ def show(source: Readable | None = None, name: str = "table", height: int = 720)
 
     Examples
     --------
-    >>> explorer.show(pd.DataFrame({"mass": [1.0, 2.0]}))
+    >>> explorer.show(pd.DataFrame({"V": []}))  # doctest: +ELLIPSIS
     Traceback (most recent call last):
-    explorer.core.errors.InputError: Cannot read ...
+    explorer.core.errors.InputError: Cannot read ...no rows.
     """
     return Dashboard(source, name, height)
 

@@ -84,6 +84,7 @@ def test_an_uploaded_table_is_run_explored_and_saved(server, visit, table, tmp_p
 
     set_k(page, 4)
     click(page, "Run")
+    click(page, "Help me choose k")  # which waits its turn
     expect(page.get_by_text("Finished, on mine.csv: 4 consensus clusters")).to_be_visible()
     expect(page.get_by_text("The SNR cut matters more than chance at 90.")).to_be_visible()
     stars = drawn_stars(page, 160)
@@ -105,8 +106,9 @@ def test_an_uploaded_table_is_run_explored_and_saved(server, visit, table, tmp_p
     assert len(moved["id"]) == sweep["n_changed"][1] > 0
     expect(page.get_by_text(f"At SNR > 90, {len(moved['id'])} of")).to_be_visible()
 
-    click(page, "Help me choose k")
     expect(page.get_by_text("Best supported: k = 4")).to_be_visible()
+    report = harness.download(page, lambda: click(page, "Save a report")).decode()
+    assert "The SNR cut matters more than chance at 90." in report
     assert sources_with(page, "k", "beats_null", "color")[0]["k"] == list(range(2, 13))
 
     # Another file of the same name has its own cuts and no advice, and the first keeps both.

@@ -36,7 +36,7 @@ class CmdPanel:
     ) -> None:
         self._state, self._compared, self._on_settled = state, compared, on_settled
         self.canvas = CmdCanvas("compared" if compared else "cmd")
-        self.card = Card(state, "CMD", _HELP, "max(22rem, 100vh - 11.75rem)", basis="28rem")
+        self.card = Card(state, "CMD", _HELP, "max(22rem, 100vh - 11.75rem)", basis="20rem")
         self.frame: Frame | None = None
         self._pane = pn.pane.Bokeh(self.canvas.figure, sizing_mode="stretch_both", margin=0)
         self._track: tuple[Floats, Floats] | None = None

@@ -1,6 +1,8 @@
 """The CMD tab: the stars, their splits, and what the sliders do to them."""
 
+from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 import panel as pn
 import param
@@ -11,6 +13,7 @@ from explorer.core.errors import InputError
 from explorer.views.cmd.facts import CmdFacts
 from explorer.views.cmd.isochrone import follow_isochrone, isochrone_controls
 from explorer.views.cmd.panel import CmdPanel
+from explorer.views.cmd.typed import cell_box, region_box
 from explorer.views.state.page_state import State
 from explorer.views.state.scene import CHOICES, SLIDERS
 from explorer.views.state.snapshot import outline_of
@@ -60,7 +63,9 @@ class CmdView(Part, param.Parameterized):
             *perturbation_controls(state),
             heading("Select and compare"),
             Choice(self.param.lasso_keeps).widget,
+            region_box(state, self._add_region),
             undo,
+            cell_box(state),
             compare.widget,
             margin=(10, 0),
         )
@@ -90,9 +95,11 @@ class CmdView(Part, param.Parameterized):
             self._state.cell = "" if path == self._panel.cell() else path
 
     def _lassoed(self, event: SelectionGeometry) -> None:
-        state, outline = self._state, event.geometry
-        if not event.final or outline["type"] != "poly" or len(outline["x"]) < 3:
-            return
+        if event.final and event.geometry["type"] == "poly" and len(event.geometry["x"]) >= 3:
+            self._add_region(event.geometry)
+
+    def _add_region(self, outline: Mapping[str, Any]) -> None:
+        state = self._state
         try:
             # The outline was drawn over reddened stars, and is stored for the clean ones.
             shift = state.scene().perturber.shift(state.reddening)

@@ -23,7 +23,7 @@ _HELP = "The yellow isochrone follows the sliders. Once you move one, the fit's 
 
 class FitPlot:
     def __init__(self, state: State) -> None:
-        self.card = Card(state, "Fit", _HELP, "max(22rem, 100vh - 11.75rem)", basis="28rem")
+        self.card = Card(state, "Fit", _HELP, "max(22rem, 100vh - 11.75rem)", basis="20rem")
         self._canvas = canvas = CmdCanvas("fit")
         canvas.figure.remove_tools(canvas.figure.select_one(LassoSelectTool))
         self._pane = pn.pane.Bokeh(canvas.figure, sizing_mode="stretch_both", margin=0)

@@ -34,7 +34,7 @@ _LAYOUT = ["map_depth", "perplexity", "map_seed", "shape_only"]  # as `_lay_out`
 class MapView(Part):
     def __init__(self, state: State) -> None:
         self._state = state
-        self._card = Card(state, "Map", _HELP, "max(22rem, 100vh - 11.75rem)", basis="30rem")
+        self._card = Card(state, "Map", _HELP, "max(22rem, 100vh - 11.75rem)", basis="20rem")
         self._card.subject = lambda: {"set": self._sets[0].title}
         self._sets: list[Collection] = []
         self._homes: list[Collection] = []  # each cluster's set, as two sets may use one name
@@ -52,6 +52,9 @@ class MapView(Part):
             heading("How far to trust the picture"),
             self._fidelity,
             self._marked,
+            button(
+                "Mark or unmark this cluster", self._toggle_mark, "The one in the Cluster menu."
+            ),
             self._unmark,
             styles={"flex": "0.001 1 max(16rem, 22%)"},
             visible=False,
@@ -193,6 +196,10 @@ class MapView(Part):
         if self._result and event.final and event.geometry["type"] == "poly":
             caught = inside(event.geometry["x"], event.geometry["y"], *self._picture().drawn_at.T)
             self._mark(np.flatnonzero(caught))
+
+    def _toggle_mark(self) -> None:
+        state = self._state
+        state.mark(state.collection.title, sorted({*state.marked} ^ {state.cluster}))
 
     def _mark(self, rows: Any) -> None:
         if self._result:

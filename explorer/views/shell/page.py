@@ -56,6 +56,7 @@ class Dashboard:
             header=[self._tabs, self._tools],
             busy_indicator=None,
             sidebar=[self._controls],
+            sidebar_resizable=False,
             sidebar_variant="persistent",  # On a phone, look.json puts it below the plots.
             main=[column(notices(state), *self._bodies.values())],
             theme_config={mode: _LOOK[mode] | _LOOK["both"] for mode in ("light", "dark")},
@@ -67,6 +68,8 @@ class Dashboard:
         state.param.watch(self._show_tab, "tab")
         state.param.watch(self._show_lesson, "lesson")
         state.param.watch(self._restyle, ["dark", "projector"])
+        state.bridge.param.watch(self._restyle, "is_narrow")
+        self.page.param.watch(self._restyle, "contextbar_open")
         self._restyle()
         self._show_tab()
         state.visit.post(self._show_tools)
@@ -118,17 +121,17 @@ class Dashboard:
             panel = column(top, self._view(tool), margin=(10, 0))
             if tool == "Lessons":
                 self._view(tool).begin()
-            width = self.page.sidebar_width + (230 if tool == "Show the code" else 30)
             # Only now: an empty persistent bar would push the page past the window's edge.
             self.page.param.update(
-                contextbar_variant="persistent",
-                contextbar=[panel],
-                contextbar_open=True,
-                contextbar_width=width,
+                contextbar_variant="persistent", contextbar=[panel], contextbar_open=True
             )
+            self._restyle()
 
     def _restyle(self, *_: object) -> None:
-        width = 380 if self.state.projector else 290
-        self.page.param.update(
-            dark_theme=self.state.dark, sidebar_width=width, contextbar_width=width + 30
-        )
+        state, page = self.state, self.page
+        # With a panel on each side of a small screen, the largest type leaves the plots no room.
+        is_crowded = page.contextbar_open and state.bridge.is_narrow
+        state.bridge.type_size = (17 if is_crowded else 22) if state.projector else 0
+        width = 380 if state.bridge.type_size == 22 else 290
+        tool_width = width + (230 if self._tool == "Show the code" else 20)
+        page.param.update(dark_theme=state.dark, sidebar_width=width, contextbar_width=tool_width)

@@ -20,7 +20,8 @@ class Bridge(JSComponent):
     query = param.String()
     cookie = param.String()
     tab = param.String(doc="A change of tab scrolls the page to its top.")
-    large_type = param.Boolean()
+    type_size = param.Integer(0, doc="In pixels, or 0 for the browser's own.")
+    is_narrow = param.Boolean(doc="Set by the browser, if its window is under 1,700 pixels wide.")
 
     _esm = (ASSETS / "bridge.js").read_text(encoding="utf-8")
 

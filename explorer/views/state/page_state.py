@@ -69,9 +69,7 @@ class State(Settings):
         self.stability_settings = StabilitySettings()
         self.visit = Visit()
         self._scenes: dict[bool, Scene] = {}
-        self.bridge = Bridge(
-            tab=self.param.tab, large_type=self.param.projector, width=0, height=0, margin=0
-        )
+        self.bridge = Bridge(tab=self.param.tab, width=0, height=0, margin=0)
         self.notices, workspace.problems = workspace.problems, []
         self.restore(workspace.work.view, BELONGS_TO)
         self._saved_view = self._view()

@@ -97,8 +97,15 @@ class Settings(param.Parameterized):
         doc="Where the added stars are drawn from.",
     )
     seed = _seed("Another seed draws other contaminants and other noise.")
-    regions = param.List(doc="Lassoed regions of this cluster, each [keep, colours, magnitudes].")
-    cell = param.String("", regex=r"^[LR]{0,9}$", doc="The clicked cell, as turns from the root.")
+    # Each is [keep, colours, magnitudes].
+    regions = param.List(
+        label="Type a region", doc="Two colours, then two magnitudes. Enter applies it."
+    )
+    cell = param.String(
+        "",
+        regex=r"^[LR]{0,9}$",
+        doc="The clicked cell, as its turns from the root: L is bluer or brighter.",
+    )
     stars_format = param.Selector(
         objects=TABLE_FORMATS, label="Save stars as", doc="All but CSV also hold units."
     )

@@ -60,7 +60,10 @@ class Card(Part):
         )
         self.message, self.caption = Text(), Text()
         self._plot = Island(
-            sizing_mode="stretch_width", margin=(0, 8), styles={"height": height}, visible=False
+            sizing_mode="stretch_width",
+            margin=(0, 8),
+            styles={"height": height, "max-height": "var(--tallest, none)"},
+            visible=False,
         )
         self.view = column(
             pn.Row(self._heading, self._menu, sizing_mode="stretch_width"),

@@ -52,7 +52,9 @@ class Text(pn.pane.HTML):
             return f"<tr>{joined}</tr>"
 
         body = "".join(row("td", cells) for cells in zip(*columns, strict=True))
-        return self.markup(f'<div class="scroll"><table>{row("th", table)}{body}</table></div>')
+        return self.markup(
+            f'<div class="scroll" tabindex="0"><table>{row("th", table)}{body}</table></div>'
+        )
 
     def code(self, source: str) -> Text:
         return self.markup(f"<pre>{escape(source)}</pre>")

@@ -93,9 +93,9 @@ def show(source: Readable | None = None, name: str = "table", height: int = 720)
 
     Examples
     --------
-    >>> explorer.show(pd.DataFrame({"V": []}))  # doctest: +ELLIPSIS
+    >>> explorer.show(pd.DataFrame({"V": []}))
     Traceback (most recent call last):
-    explorer.core.errors.InputError: Cannot read ...no rows.
+    explorer.catalogs.sources.UnreadableError: Cannot read table: it has no rows.
     """
     return Dashboard(source, name, height)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 BIN = Path(sys.executable).parent
@@ -154,6 +155,16 @@ def settle(page):
     page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
     expect(page.get_by_role("button", name="Tools")).to_be_visible()
     page.evaluate("document.fonts.ready")
+
+
+def passes_axe(page):
+    """No serious finding, once any control that is fading in has its full contrast."""
+
+    @eventually
+    def _():
+        found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+        serious = [each for each in found if each["impact"] in ("serious", "critical")]
+        assert not serious, [(each["id"], each["nodes"][0]["html"]) for each in serious]
 
 
 def reload(page):

@@ -5,11 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from explorer.storage.lessons import read_lessons
-from explorer.views.state.settings import TABS
 from tests.browser.harness import (
     address,
     choose,
@@ -17,15 +15,12 @@ from tests.browser.harness import (
     download,
     eventually,
     layer,
-    open_tab,
     press,
     regions_once,
     reload,
     says,
     use_tool,
 )
-
-SERIOUS = ("serious", "critical")
 
 
 def test_a_lecture(visit, server):
@@ -135,19 +130,6 @@ def test_a_student_does_the_lab_by_keyboard_on_a_phone(visit, server):
     for text in ("&lt;b&gt;Dust&lt;/b&gt; and age", "<td>In the CMD</td>", "<td>10.06</td>"):
         assert text in report
     assert report.count(f'<img alt="{key["field"]} (simulated)"') == 1
-
-
-def test_axe_finds_nothing_serious_on_any_tab(visit, server):
-    page = visit(server, "lesson=6&step=6")
-    says(page, "68% range")
-
-    def no_serious_finding():  # A control that is fading in has too little contrast for a moment.
-        found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
-        assert not [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in SERIOUS]
-
-    for tab in TABS:
-        open_tab(page, tab)
-        eventually(no_serious_finding)
 
 
 def test_sharing_without_a_password_is_refused(cli, monkeypatch):

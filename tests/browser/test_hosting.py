@@ -32,8 +32,10 @@ _NGINX = """
 daemon off; master_process off; pid pid; events {{}}
 http {{
   access_log off;
-  client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
-  server {{ listen 127.0.0.1:{port} ssl; ssl_certificate cert; ssl_certificate_key key; {location} }}
+  client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t;
+  uwsgi_temp_path t; scgi_temp_path t;
+  ssl_certificate cert; ssl_certificate_key key;
+  server {{ listen 127.0.0.1:{port} ssl; {location} }}
 }}
 """
 

@@ -21,6 +21,7 @@ from tests.browser.harness import (
     lasso,
     layer,
     open_tab,
+    passes_axe,
     press,
     regions_once,
     reload,
@@ -301,8 +302,18 @@ def test_a_slow_link_asks_no_other_host_and_a_visitor_who_leaves_is_let_go(visit
         settle(page)
         shows_splits(page, splits(explorer.sample_collection().cmds["NGC 288"], depth=2))
         click(page, "Lessons")
-        for tab in ("Robustness", "Map", "Stability", "Data", "Regression"):
+        for tab in (
+            "CMD",
+            "Members",
+            "Fit",
+            "Robustness",
+            "Map",
+            "Stability",
+            "Data",
+            "Regression",
+        ):
             open_tab(page, tab)
+            passes_axe(page)
         sources_with(page, "true", "predicted")
         page.close()
 

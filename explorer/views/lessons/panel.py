@@ -129,11 +129,9 @@ class LessonPanel(Part):
     def _box(self) -> pmui.TextAreaInput:
         """One for each step, so that late keystrokes still go to their own question."""
         answers, number = self._answers, self._place[1]
-        reply = answers.text(number, "reply")
         box = pmui.TextAreaInput(
             label="Your answer",
-            value=reply,
-            value_input=reply,
+            value=answers.text(number, "reply"),
             rows=3,
             max_length=2_000,
             sizing_mode="stretch_width",

@@ -99,6 +99,9 @@ class Gate(AuthProvider):
 
     async def get_user_async(self, handler: RequestHandler) -> str | None:
         request: Any = handler.request
+        if request.path == self.hosting.prefix:  # The page's own links need the slash.
+            handler.redirect(f"{request.path}/?{request.query}")
+            raise Finish
         role = self._role(handler)
         if role is None:
             return None

@@ -17,8 +17,8 @@
 
   const probe = async () => {
     isProbing = true
-    const options = { cache: "no-store", signal: AbortSignal.timeout(4000) }
-    const answer = await fetch("favicon.ico", options).catch(() => null)
+    const options = { method: "HEAD", cache: "no-store", signal: AbortSignal.timeout(4000) }
+    const answer = await fetch("static/js/bokeh.min.js", options).catch(() => null)
     if (answer?.ok && (isClosed || silence > HOPELESS)) location.reload()
     else isProbing = false
   }

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.browser.harness import PATIENCE_MS, Server, chromium, settle
 
-_OUTAGE = re.compile(r"net::ERR_|WebSocket|[Ww]ebsocket|not connected so cannot send")
+_OUTAGE = re.compile(r"net::ERR_|Bad Gateway|WebSocket|[Ww]ebsocket|not connected so cannot send")
 expect.set_options(timeout=PATIENCE_MS)
 
 

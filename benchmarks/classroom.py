@@ -1,26 +1,31 @@
-"""A bounded load test on loopback: a class of visitors, each moving a slider once a second.
+"""A bounded load test on loopback: a class of visitors who move sliders, and some who do more.
 
-The visitors speak Bokeh's websocket protocol directly, since 30 browsers would leave the server no
-core. An update is timed from sending the slider's value to the arrival of the new splits.
+The visitors speak Bokeh's websocket protocol directly, since so many browsers would leave the
+server no core. An update is timed from sending the slider's value to the arrival of the new splits.
 """
 
 import asyncio
 import json
 import random
 import re
+import threading
 import time
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import psutil
 from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import websocket_connect
 
 from benchmarks.harness import print_table
-from tests.browser.harness import Server
+from explorer.views.state.settings import TABS
+from tests.browser.harness import Server, chromium, click, export, open_tab, says, settle, upload
 
-VISITORS, SECONDS, CLASSES = 30, 20, 2
+SECONDS = 40
+# Visitors, seconds between each one's moves, and whether a tenth of them do heavier work instead.
+CLASSES = ((30, 1, False), (100, 5, False), (100, 5, True))
 SLIDERS = {"Contamination": 1, "Reddening": 0.01, "Patchy dust": 0.005, "Photometric error": 0.005}
 
 
@@ -33,10 +38,16 @@ class Visitor:
         self.step = SLIDERS[slider]
         await self.receive()
         self.send("PULL-DOC-REQ", {})
-        self.splits = await self.model_with("name", "cmd.splits")
+        document = json.loads(await self.receive())
+        self.splits, self.tabs = (
+            _id_of(document, "name", "cmd.splits"),
+            _id_of(document, "active", 0),
+        )
         ready = {"type": "event", "name": "document_ready", "values": {"type": "map"}}
         self.patch({"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": ready})
-        self.slider = await self.model_with("label", slider)
+        self.slider = ""
+        while not self.slider:
+            self.slider = _id_of(json.loads(await self.receive()), "label", slider)
 
     def send(self, kind: str, content: dict[str, Any]) -> None:
         for part in ({"msgid": "1", "msgtype": kind}, {}, content):
@@ -53,15 +64,20 @@ class Visitor:
         ]
         return str(parts[1])
 
-    async def model_with(self, attribute: str, value: str) -> str:
-        while True:
-            for node in _nodes(json.loads(await self.receive())):
-                if "id" in node and node.get("attributes", {}).get(attribute) == value:
-                    return str(node["id"])
+    async def wander(self, rng: random.Random) -> list[float]:
+        """Open four tabs for the first time, among them a fit."""
+        for tab in rng.sample(["Fit", "Map", "Robustness", "Data"], 4):
+            await asyncio.sleep(rng.uniform(0, SECONDS / 2.5))
+            model = {"id": self.tabs}
+            self.patch(
+                {"kind": "ModelChanged", "model": model, "attr": "active", "new": TABS.index(tab)}
+            )
+            await asyncio.wait_for(self.receive(), 20)
+        return []
 
-    async def move(self, seconds: int, rng: random.Random) -> list[float]:
-        times, due = [], time.perf_counter() + rng.random()
-        for position in rng.sample(range(1, 40), seconds):
+    async def move(self, pause: int, rng: random.Random) -> list[float]:
+        times, due = [], time.perf_counter() + pause * rng.random()
+        for position in rng.sample(range(1, 41), SECONDS // pause):
             await asyncio.sleep(due - time.perf_counter())
             change = {
                 "kind": "ModelChanged",
@@ -72,8 +88,13 @@ class Visitor:
             while f'"{self.splits}"' not in await asyncio.wait_for(self.receive(), 10):
                 pass
             times.append(time.perf_counter() - due)
-            due += 1
+            due += pause
         return times
+
+
+def _id_of(tree: Any, attribute: str, value: object) -> str:
+    nodes = (node for node in _nodes(tree) if "id" in node)
+    return next((n["id"] for n in nodes if n.get("attributes", {}).get(attribute) == value), "")
 
 
 def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
@@ -84,9 +105,35 @@ def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
             yield from _nodes(branch)
 
 
-async def hold_class(server: Server, size: int) -> dict[str, object]:
+def work_hard(server: Server, is_ready: threading.Event, may_start: threading.Event) -> list[float]:
+    """In a real browser: upload 300,000 stars, export a figure, and run the default study."""
+    stars = pd.DataFrame(
+        np.random.default_rng(0).normal((1, 18), 0.3, (300_000, 2)), columns=["B-V", "V"]
+    )
+    content = stars.to_csv(index=False).encode()
+    with chromium() as browser:
+        page = browser.new_page()
+        page.goto(f"{server.url}?tab=Data")
+        settle(page)
+        is_ready.set()
+        may_start.wait()
+        upload(page, "Drop catalogues here", {"mine.csv": content})
+        says(page, "Opened “mine”")
+        open_tab(page, "CMD")
+        export(page, "PDF")
+        open_tab(page, "Stability")
+        click(page, "Run")
+        says(page, "So far, on")
+    return []
+
+
+async def hold_class(server: Server, size: int, pause: int, is_mixed: bool) -> dict[str, object]:
     memory = psutil.Process(server.process.pid).memory_info
-    visitors, rng = [Visitor() for _ in range(size)], random.Random(0)
+    visitors, rng = [Visitor() for _ in range(size - is_mixed)], random.Random(0)
+    is_ready, may_start, work = threading.Event(), threading.Event(), []
+    if is_mixed:
+        work.append(asyncio.create_task(asyncio.to_thread(work_hard, server, is_ready, may_start)))
+        await asyncio.to_thread(is_ready.wait, 60)
     before = memory().rss
     for visitor in visitors:
         await visitor.arrive(server.url, rng.choice(list(SLIDERS)))
@@ -95,9 +142,11 @@ async def hold_class(server: Server, size: int) -> dict[str, object]:
         visitor.send("SERVER-INFO-REQ", {})
         while "version_info" not in await visitor.receive():
             pass
-    results = await asyncio.gather(
-        *(v.move(SECONDS, rng) for v in visitors), return_exceptions=True
-    )
+    n_wandering = size // 10 * is_mixed
+    work += [visitor.wander(rng) for visitor in visitors[:n_wandering]]
+    work += [visitor.move(pause, rng) for visitor in visitors[n_wandering:]]
+    may_start.set()
+    results = await asyncio.gather(*work, return_exceptions=True)
     times = np.concatenate([result for result in results if isinstance(result, list)]) * 1e3
     during = memory().rss
     for visitor in visitors:
@@ -105,9 +154,12 @@ async def hold_class(server: Server, size: int) -> dict[str, object]:
     await asyncio.sleep(30)  # 12 s until the sessions end, and up to 10 more until they are freed
     return {
         "Visitors": size,
+        "Seconds between moves": pause,
+        "Mixed": is_mixed,
         "Median (ms)": float(np.median(times)),
         "95% (ms)": float(np.percentile(times, 95)),
-        "Failed": size * SECONDS - len(times) + server.log.count("Traceback"),
+        "Failed": sum(isinstance(each, BaseException) for each in results)
+        + server.log.count("Traceback"),
         "Memory before (MB)": before / 1e6,
         "during": during / 1e6,
         "after": memory().rss / 1e6,
@@ -116,10 +168,8 @@ async def hold_class(server: Server, size: int) -> dict[str, object]:
 
 def main() -> None:
     with Server() as server:
-        sizes = [1, *[VISITORS] * CLASSES]
-        print_table(
-            "Classes, one after another", (asyncio.run(hold_class(server, n)) for n in sizes)
-        )
+        rows = (asyncio.run(hold_class(server, *each)) for each in CLASSES)
+        print_table("Classes, one after another", rows)
 
 
 if __name__ == "__main__":

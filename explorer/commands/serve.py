@@ -16,6 +16,7 @@ from explorer.core.errors import InputError
 lazy from explorer.catalogs.collection import opening
 lazy from explorer.catalogs.samples import sample_collection
 lazy from explorer.commands.progress import with_bar
+lazy from explorer.runtime.workers import put_visitors_first
 lazy from explorer.storage.lab import Lab
 lazy from explorer.storage.lessons import read_lessons
 lazy from explorer.storage.packing import new_work
@@ -80,6 +81,7 @@ def run(
     hosting = Hosting(
         port, listen if share else "127.0.0.1", prefix, password, proxy_secret, visitors
     )
+    put_visitors_first()  # before reading starts any thread
     results = [path for path in paths or [] if is_results(path)]
     catalogues = [path for path in paths or [] if path not in results]
     if len(results) > 1:

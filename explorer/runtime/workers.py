@@ -5,8 +5,10 @@ when two threads enter it, and process pools hang inside the server.
 """
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from threading import Event, Thread
@@ -19,6 +21,7 @@ from explorer.runtime.progress import cancellable
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _MOST_PROCESSES = 6
+_has_visitors = Event()
 
 
 def thread_pool(workers: int = CORES) -> ThreadPoolExecutor:
@@ -45,7 +48,26 @@ def _end_with_parent() -> None:
 @cache
 def shared_pool() -> ThreadPoolExecutor:
     """The process's pool. A task on it must never wait for another task on it."""
-    return thread_pool()
+    return ThreadPoolExecutor(CORES, "explorer", _start_worker)
+
+
+def _start_worker() -> None:
+    threadpool_limits(1)
+    give_way()
+
+
+def put_visitors_first() -> None:
+    """For a server, whose sliders must get the processor and the GIL ahead of any long job."""
+    _has_visitors.set()
+    sys.setswitchinterval(0.001)
+
+
+def give_way() -> None:
+    """For a thread of long jobs. Only on Linux has a thread a priority of its own."""
+    if _has_visitors.is_set() and sys.platform == "linux":
+        usual = os.getpriority(os.PRIO_PROCESS, os.getpid())
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, get_native_id(), usual + 7)
 
 
 def as_finished[Item, Result](

@@ -19,7 +19,7 @@ from panel.io.state import set_curdoc
 
 from explorer.core.errors import InputError
 from explorer.runtime.progress import Progress, Steps, cancellable, checkpoint, finish
-from explorer.runtime.workers import shared_pool, thread_pool
+from explorer.runtime.workers import give_way, shared_pool, thread_pool
 
 _log = logging.getLogger(__name__)
 _PAUSE_MS = 20
@@ -35,7 +35,7 @@ def quick_pool() -> Executor:
 @cache
 def drawing_pool() -> Executor:
     """One thread, since Matplotlib's settings are global."""
-    return ThreadPoolExecutor(1, "explorer-drawing")
+    return ThreadPoolExecutor(1, "explorer-drawing", give_way)
 
 
 class Owner(Protocol):
@@ -222,6 +222,7 @@ class Job:
         self._end(None)
 
     def _work(self, steps: Steps[Any]) -> None:
+        give_way()
         shown, due = None, 0.0
 
         def report(step: object) -> None:

@@ -11,7 +11,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from contextlib import suppress
 from functools import cache
 from itertools import islice
-from threading import Event, Thread
+from threading import Event, Thread, get_native_id
 lazy from concurrent.futures import ProcessPoolExecutor
 lazy from multiprocessing import get_context, parent_process
 

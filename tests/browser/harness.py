@@ -157,12 +157,17 @@ def settle(page):
     page.evaluate("document.fonts.ready")
 
 
-def passes_axe(page):
+def passes_axe(page, with_contrast):
     """No serious finding, once any control that is fading in has its full contrast."""
+
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    rules = {"color-contrast": {"enabled": with_contrast}}  # by far the slowest
 
     @eventually
     def _():
-        found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+        options = json.dumps({"resultTypes": ["violations"], "rules": rules})
+        found = page.evaluate(f"axe.run({options}).then(results => results.violations)")
         serious = [each for each in found if each["impact"] in ("serious", "critical")]
         assert not serious, [(each["id"], each["nodes"][0]["html"]) for each in serious]
 

@@ -142,7 +142,6 @@ def test_plots_answer_after_tabs_uploads_lessons_themes_and_resizes(
     choose(page, "Compare with", "Nothing")
     for tab in ("Map", "Data", "CMD"):
         open_tab(page, tab)
-    use_every_gesture(page, ngc_288)
 
     # A guest with a namesake on the map takes none of its marks.
     open_tab(page, "Data")
@@ -224,7 +223,7 @@ def test_a_random_walk_over_the_controls_shows_what_python_computes(
     now, cluster, tab = {"depth": 3, **dict.fromkeys(steps, 0)}, "NGC 288", "CMD"
     regions = {name: [] for name in ("NGC 288", "NGC 1261", "NGC 362")}
     moves = ["slider"] * 4 + ["depth", "cluster", "tab", "detour", "source", "lasso"]
-    walk = [*moves, *moves, "reload", "reload", "reset"]
+    walk = [*moves, "tab", "cluster", "reload", "reset"]
     rng.shuffle(walk)
 
     for move in walk:

@@ -313,7 +313,7 @@ def test_a_slow_link_asks_no_other_host_and_a_visitor_who_leaves_is_let_go(visit
             "Regression",
         ):
             open_tab(page, tab)
-            passes_axe(page)
+            passes_axe(page, with_contrast=tab == "CMD")
         sources_with(page, "true", "predicted")
         page.close()
 

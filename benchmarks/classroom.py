@@ -25,7 +25,7 @@ from tests.browser.harness import Server, chromium, click, export, open_tab, say
 
 SECONDS = 40
 # Visitors, seconds between each one's moves, and whether a tenth of them do heavier work instead.
-CLASSES = ((30, 1, False), (100, 5, False), (100, 5, True))
+CLASSES = ((30, 1, False), (100, 5, False), (20, 2, True), (100, 5, True))
 SLIDERS = {"Contamination": 1, "Reddening": 0.01, "Patchy dust": 0.005, "Photometric error": 0.005}
 
 

@@ -20,8 +20,7 @@ def test_robustness_follows_the_sliders(visit, globular_server):
     page = visit(globular_server)
     open_tab(page, "Robustness")
     light, heavy = (
-        layer(page, f"color.{percent}% contamination", "data.clean?.length == 5")
-        for percent in (1, 20)
+        layer(page, f"color.{percent}% added", "data.clean?.length == 5") for percent in (1, 20)
     )
     shifts = [np.abs(np.subtract(case["median"], case["clean"])).mean() for case in (light, heavy)]
     assert 0 < 5 * shifts[0] < shifts[1]

@@ -30,7 +30,7 @@ from explorer.views.widgets.layout import Part, column, wrapping_row
 from explorer.views.widgets.text import Text, heading
 
 _NOW = "Your sliders"
-_FIXED = {f"{percent}% contamination": Perturbation(percent) for percent in PAPER_CONTAMINATIONS}
+_FIXED = {f"{percent}% added": Perturbation(percent) for percent in PAPER_CONTAMINATIONS}
 _CASES = (*_FIXED, _NOW)
 _AXES = {"color": "Colour", "mag": "Magnitude"}
 _AXIS_HELP = (

@@ -71,7 +71,7 @@ def nginx(server, folder):
     (folder / "conf").write_text(_NGINX.format(port=port, location=location))
     making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key -out cert"
     subprocess.run(making.split(), cwd=folder, check=True, capture_output=True)
-    program = shutil.which("nginx") or "/usr/sbin/nginx"
+    program = shutil.which("nginx") or BIN / "nginx"
     with running([program, "-p", folder, "-e", "stderr", "-c", "conf"], port, folder):
         yield f"https://localhost:{port}/astro101/"
 

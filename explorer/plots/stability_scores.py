@@ -135,7 +135,7 @@ def cluster_scores(results: Results) -> Any:
     scores = results.clusters.set_index("cluster")
     names = [f"{cluster} ({size:,})" for cluster, size in scores["n_stars"].items()]
     shown = scores.filter(_SCORES).rename(columns=_SCORES).set_axis(names)
-    return _grid(results, shown, shown, ".2f", xlabel="", ylabel="Cluster (stars)")
+    return _grid(results, shown, shown, ".2f", xlabel="", ylabel="Cluster (stars)", xrotation=20)
 
 
 def generalizability(results: Results) -> Any:

@@ -4,7 +4,6 @@ import hmac
 import re
 import secrets
 from dataclasses import dataclass
-from ipaddress import ip_address
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -14,7 +13,7 @@ from tornado.web import Finish, RequestHandler
 
 from explorer.storage.workspaces import KEPT_DAYS
 from explorer.views.shell.links import arrive
-from explorer.views.shell.sign_in import Guesses, SignIn, door_page, is_same
+from explorer.views.shell.sign_in import Guesses, SignIn, door_page, is_from_loopback, is_same
 from explorer.views.state.workspaces import Workspaces
 
 OWN_MACHINE_ONLY = (
@@ -61,9 +60,8 @@ class Visitor:
 
 def is_local(request: Any) -> bool:
     """Whether a browser on this machine sent the request, and no proxy passed it on."""
-    address = ip_address(request.remote_ip)
     return (
-        (getattr(address, "ipv4_mapped", None) or address).is_loopback
+        is_from_loopback(request)
         and request.host_name in ("localhost", "127.0.0.1", "[::1]")
         and request.version != "HTTP/1.0"  # as nginx speaks, when told to add no header
         and not any(map(_FORWARDING.match, request.headers))

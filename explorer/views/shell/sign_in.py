@@ -67,9 +67,12 @@ def is_same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(), secret.encode())
 
 
+def is_from_loopback(request: Any) -> bool:
+    address = ip_address(request.remote_ip)
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
 def _client(request: Any) -> str:
     """Only a proxy on this machine is believed, and only for the address that it added itself."""
-    address = ip_address(request.remote_ip)
-    is_proxy = (getattr(address, "ipv4_mapped", None) or address).is_loopback
     passed_on = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
-    return (is_proxy and passed_on) or str(address)
+    return (is_from_loopback(request) and passed_on) or str(ip_address(request.remote_ip))

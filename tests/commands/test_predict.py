@@ -122,6 +122,7 @@ def test_simulations_alone_measure_766_real_open_clusters(cli, real_data):
     found = table(cli("predict", real_data / "open" / "members.parquet", "--min-membership", 0))
     true = pd.read_csv(real_data / "open" / "labels.csv", index_col="cluster").loc[found.index]
     assert len(found) == 766
+    assert found["extrapolated"].mean() < 0.03
     assert found["dm"].notna().mean() > 0.92
     found, true = found.dropna(), true[found.notna().all(axis=1)]
     for target, limit in {"log_age": 0.4, "av": 0.5, "dm": 0.4}.items():

@@ -51,6 +51,12 @@ def test_a_mistake_in_a_lesson_is_named_with_its_line(tmp_path, line, cause):
         checked(tmp_path)
 
 
+def test_a_lesson_without_a_step_is_refused(tmp_path):
+    (tmp_path / "mine.toml").write_text('title = "x"')
+    with pytest.raises(InputError, match=r"mine.toml.*at least one"):
+        read_lessons(tmp_path)
+
+
 def test_each_mystery_is_another_cluster_which_the_fit_and_the_key_agree_on(tmp_path, monkeypatch):
     monkeypatch.setenv("CMD_EXPLORER_WORKSPACES", str(tmp_path))
     (tmp_path / "private").mkdir()

@@ -48,6 +48,7 @@ export function render({ model, view }) {
     act(model, view)
   }
   receiveFiles(model)
+  drawAheadOfServer(model, view.model.document)
   const narrow = matchMedia("(width < 1700px)")
   narrow.onchange = () => (model.is_narrow = narrow.matches)
   narrow.onchange()

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from explorer.catalogs.columns.astrometry import astrometry_columns, read_astrometry
 from explorer.catalogs.formats import in_memory, longest_table
-from explorer.catalogs.formats.table import Table
+from explorer.catalogs.formats.table import SIMULATED, Table
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.read import Block, cmds_in
 from explorer.catalogs.sources import Readable, Source, as_source, reading, stem_of
@@ -77,7 +77,10 @@ class Members:
         return self.with_column().rows(np.arange(len(self.table)))
 
     def with_column(self) -> Table:
-        return self.table.with_column(COLUMN, pa.array(self.probability, from_pandas=True))
+        table = self.table
+        if table.simulated and SIMULATED not in table.names:
+            table = table.with_column(SIMULATED, pa.repeat(True, len(table)))
+        return table.with_column(COLUMN, pa.array(self.probability, from_pandas=True))
 
     def cmd(self, min_membership: float = 0.5, **options: Any) -> CMD:
         """The CMD of the stars above a probability. The rest are its `nonmembers`."""

@@ -1,173 +1,32 @@
 """The map of clusters, each drawn as its own CMD."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from functools import cached_property
-
 import holoviews as hv
-import numpy as np
-import pandas as pd
 
-from explorer.core.arrays import Floats, Ints
-from explorer.core.data.cmd import CMD
 from explorer.core.data.labels import with_unit
-from explorer.core.embedding.cluster_map import ClusterMap
-from explorer.core.embedding.thumbnails import arrange, thumbnail
-from explorer.plots.palette import BLUE, CONTAMINANT, GREY, ORANGE, RED, SEQUENTIAL
-from explorer.plots.style import COLORBAR, framed
-
-WHOLE = (-0.06, 1.06)
-
-_GAP = 3  # pixels between thumbnails
-_RICH = 3000  # stars; a poorer cluster's thumbnail gets larger pixels, so that each star shows
+from explorer.plots.map_layers import DOT_SIZE, ENDS, FRAMES, LINK, MapPicture, map_layers
+from explorer.plots.palette import BLUE, GREY, SEQUENTIAL
+from explorer.plots.style import framed
 
 
-@dataclass(frozen=True)
-class View:
-    """The part of the map on screen, and its size in pixels."""
-
-    x: tuple[float, float] = WHOLE
-    y: tuple[float, float] = WHOLE
-    width: int = 800
-    height: int = 560
-
-    def pixels(self, positions: Floats) -> Floats:
-        """Counted from the top left corner."""
-        return (positions - (self.x[0], self.y[1])) / self._step
-
-    def positions(self, pixels: Floats) -> Floats:
-        return pixels * self._step + (self.x[0], self.y[1])
-
-    @property
-    def _step(self) -> tuple[float, float]:
-        return (self.x[1] - self.x[0]) / self.width, (self.y[0] - self.y[1]) / self.height
-
-
-@dataclass(frozen=True, eq=False)
-class MapPicture:
-    """A map with what it takes to draw it. `values` are those of `label`, NaN where unknown."""
-
-    map: ClusterMap
-    cmd_at: Callable[[int], CMD]
-    label: str
-    values: Floats
-    view: View = View()
-    chosen: int | None = None
-    marked: Collection[int] = ()
-
-    @cached_property
-    def side(self) -> int:
-        """A thumbnail's size in pixels: as large as the number of clusters in view allows."""
-        room = self.view.width * self.view.height / max(len(self._in_view), 1)
-        return int(np.clip(0.64 * np.sqrt(room) // 4 * 4, 40, 112))
-
-    @cached_property
-    def arranged(self) -> tuple[Floats, Ints]:
-        """Every cluster's pixel, and the rows with a thumbnail: the chosen and guests first."""
-        rows, view = self._in_view, self.view
-        first = (rows == self.chosen) | (rows >= self.map.n_own)
-        order = rows[np.argsort(~first, kind="stable")]
-        pixels = view.pixels(self.map.positions)
-        return arrange(pixels, (view.width, view.height), self.side + _GAP, order)
-
-    @property
-    def nudged(self) -> bool:
-        return len(self.arranged[1]) == len(self._in_view)
-
-    @property
-    def drawn_at(self) -> Floats:
-        return self.view.positions(self.arranged[0])
-
-    def cluster_at(self, x: float, y: float) -> int | None:
-        """The cluster under a click: a thumbnail's, or else that of a dot close by."""
-        pixels, shown = self.arranged
-        offsets = np.abs(pixels - self.view.pixels(np.array([x, y]))).max(axis=1)
-        under = shown[offsets[shown] <= self.side / 2]
-        if len(under):
-            return int(under[0])
-        return int(offsets.argmin()) if offsets.min() <= 6 else None
-
-    def to_frame(self) -> pd.DataFrame:
-        x, y = self.map.positions.T
-        table = pd.DataFrame({"cluster": self.map.names, "x": x, "y": y})
-        return table.assign(**{f"label_{self.label}": self.values}) if self.label else table
-
-    @cached_property
-    def color_limits(self) -> tuple[float, float]:
-        known = self.values[np.isfinite(self.values)]
-        low, high = (known.min(), known.max()) if len(known) else (0, 1)
-        return float(low), float(high if high > low else low + 1)
-
-    def color(self, row: int) -> str:
-        if not np.isfinite(self.values[row]):
-            return GREY if self.label else BLUE
-        step = np.interp(self.values[row], self.color_limits, (0, len(SEQUENTIAL) - 1e-6))
-        return SEQUENTIAL[int(step)]
-
-    @cached_property
-    def _in_view(self) -> Ints:
-        pixels, size = self.view.pixels(self.map.positions), (self.view.width, self.view.height)
-        return np.flatnonzero(((pixels >= 0) & (pixels <= size)).all(axis=1))
-
-
-def plot_map(picture: MapPicture) -> hv.Overlay:
-    """Thumbnails where there is room, and dots for the rest."""
-    view, side, at = picture.view, picture.side, picture.drawn_at
-    pixels, shown = picture.arranged
-    table = pd.DataFrame(at, columns=["x", "y"])
-    table = table.assign(cluster=picture.map.names, value=picture.values, size=10.0)
-    table.loc[shown, "size"] = float(side)
-    is_dot = np.ones(len(table), dtype=bool)
-    for row in shown:
-        is_dot &= (np.abs(pixels - pixels[row]) >= side / 2).any(axis=1)
-    dots = hv.Points(table.assign(size=6.0 * is_dot), ["x", "y"], ["value", "size"]).opts(
+def plot_map(picture: MapPicture, title: str = "") -> hv.Overlay:
+    layers, view = map_layers(picture), picture.view
+    dots = hv.Points(layers["dots"], ["x", "y"], "value").opts(
         color="value" if picture.label else BLUE,
         cmap=list(SEQUENTIAL),
         clim=picture.color_limits,
         clipping_colors={"NaN": GREY},
         colorbar=bool(picture.label),
-        colorbar_opts=COLORBAR,
         clabel=with_unit(picture.label),
-        size="size",
+        size=DOT_SIZE,
         line_width=0,
     )
-    tips = [("Cluster", "@cluster")] + [("Label", "@value{0.00}")] * bool(picture.label)
-    hoverable = table.iloc[[*shown, *np.flatnonzero(is_dot)]]
-    targets = hv.Points(hoverable, ["x", "y"], ["cluster", "value", "size"]).opts(
-        marker="square", size="size", alpha=0, hover_tooltips=tips
-    )
-    chosen = [] if picture.chosen is None else [picture.chosen]
-    links = [[*at[row], *at[other]] for row in chosen for other in picture.map.neighbours[row]]
     parts = [
-        hv.Segments(np.reshape(links, (-1, 4))).opts(color=RED, alpha=0.35, line_width=1.2),
-        hv.RGB(_sheet(picture), bounds=(view.x[0], view.y[0], view.x[1], view.y[1])),
+        hv.Segments(layers["links"], list(ENDS)).opts(**LINK),
+        hv.RGB(layers["sheet"]["image"][0], bounds=(view.x[0], view.y[0], view.x[1], view.y[1])),
         dots,
-        targets,
     ]
-    guests = range(picture.map.n_own, len(table))
-    for rows, color in ((picture.marked, ORANGE), (guests, CONTAMINANT), (chosen, RED)):
-        centres, half = pixels[list(rows)], table[["size"]].to_numpy()[list(rows)] / 2
-        corners = [view.positions(centres + half * way) for way in ((-1, 1), (1, -1))]
-        frames = hv.Rectangles(np.hstack(corners))
+    for name, color in FRAMES.items():
+        frames = hv.Rectangles(layers[name], list(ENDS))
         parts.append(frames.opts(fill_color=None, line_color=color, line_width=2))
-    return framed(
-        hv.Overlay(parts),
-        navigable=True,
-        xaxis=None,
-        yaxis=None,
-        show_grid=False,
-        show_legend=False,
-    )
-
-
-def _sheet(picture: MapPicture) -> np.ndarray:
-    """All the thumbnails as one RGBA image of the view."""
-    side, (pixels, shown) = picture.side, picture.arranged
-    sheet = np.zeros((picture.view.height, picture.view.width, 4), np.uint8)
-    for row in shown:
-        cmd, (left, top) = picture.cmd_at(row), (pixels[row] - side / 2).astype(int)
-        grain = 1 if len(cmd) > _RICH else 2
-        tile = sheet[top : top + side, left : left + side]
-        tile[..., :3] = list(bytes.fromhex(picture.color(row)[1:]))
-        tile[..., 3] = 30 + 225 * np.kron(thumbnail(cmd, side // grain), np.ones((grain, grain)))
-    return sheet
+    bare = {"xaxis": None, "yaxis": None, "show_grid": False, "show_legend": False}
+    return framed(hv.Overlay(parts), navigable=True, title=title, **bare)

@@ -1,16 +1,20 @@
 """The live CMD: its stars, its splits, and the marks that go with them."""
 
+from typing import Any
+
 import numpy as np
 from bokeh import models
 
 from explorer.core.arrays import Floats
 from explorer.core.data.bands import Axes
 from explorer.core.data.raster import SHADES, Window
+from explorer.core.quadtree.tree import Tree
 from explorer.plots import cmd_layers as layers
 from explorer.plots.canvas import Canvas
 from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, LEVELS, ORANGE, RED
 
 _ENDS = ("x0", "y0", "x1", "y1")
+_SPLIT_COLUMNS = (*_ENDS, "level", "width", "alpha", "median", "n_stars", "error")
 _COLUMNS = {
     "density": ("image", "x", "y", "dw", "dh"),
     "cell": ("left", "right", "top", "bottom"),
@@ -19,9 +23,12 @@ _COLUMNS = {
     "isochrone": ("x", "y"),
     "fitted": ("x", "y"),
     "ghosts": _ENDS,
-    "splits": (*_ENDS, "level", "width", "alpha", "median", "n_stars", "error"),
+    "splits": _SPLIT_COLUMNS,
     "labels": ("x", "y", "level", "text"),
     "arrow": (*_ENDS, "text"),
+    # These two are not drawn. From them, `assets/ahead.js` answers two sliders by itself.
+    "deepest": _SPLIT_COLUMNS,
+    "drawn": ("reddening", "x", "y", "is_clean"),
 }
 _ERROR_TEXT = "return Number.isNaN(value) ? 'not known yet' : `± ${value.toPrecision(2)} mag`"
 _NAME = "return special_vars.name == 'members' ? members.data.name?.[value] ?? '…' : 'contaminant'"
@@ -45,9 +52,18 @@ class CmdCanvas(Canvas):
         plot, source, add = self.figure, self._sources, self._add
         levels = models.LinearColorMapper(LEVELS, low=0.5, high=len(LEVELS) + 0.5)
         by_level = {"field": "level", "transform": levels}
-        add("density", models.Image(color_mapper=self._shading))
+        across, down = (
+            models.Dodge(name=f"{plot.name}.{way}", syncable=False) for way in ("across", "down")
+        )
+        plot.tags = [source["deepest"], source["drawn"]]  # which puts them in the page
+
+        def moving(*fields: str) -> dict[str, Any]:
+            return {f: {"field": f, "transform": across if "x" in f else down} for f in fields}
+
+        at = moving("x", "y")
+        add("density", models.Image(color_mapper=self._shading, **at))
         cell = add("cell", models.Quad(fill_color=ORANGE, fill_alpha=0.18, line_color=None))
-        self._members = add("members", models.Scatter(line_color=None, fill_alpha=0.8))
+        self._members = add("members", models.Scatter(line_color=None, fill_alpha=0.8, **at))
         self._contaminants = add(
             "contaminants", models.Scatter(marker="x", line_color=CONTAMINANT, line_alpha=0.65)
         )
@@ -55,12 +71,11 @@ class CmdCanvas(Canvas):
         for color, width in (("#000000a0", 4), (ISOCHRONE, 2.2)):
             add("isochrone", models.Line(line_color=color, line_width=width))
         add("ghosts", models.Segment(line_color=GREY, line_dash=[4, 3], line_width=1.4))
-        splits = add(
-            "splits", models.Segment(line_color=by_level, line_width="width", line_alpha="alpha")
-        )
-        add("labels", models.Scatter(size=21, fill_color=by_level, line_color=None))
+        strokes = {"line_color": by_level, "line_width": "width", "line_alpha": "alpha"}
+        splits = add("splits", models.Segment(**strokes, **moving(*_ENDS)))
+        add("labels", models.Scatter(size=21, fill_color=by_level, line_color=None, **at))
         centred = {"text_align": "center", "text_font_size": "1em", "text_font_style": "bold"}
-        add("labels", models.Text(text_color="white", text_baseline="middle", **centred))
+        add("labels", models.Text(text_color="white", text_baseline="middle", **centred, **at))
         centred["text_font_size"] = "0.85rem"  # grows in projector mode
         add("arrow", models.Text(x="x0", y="y0", y_offset=-6, text_color=GREY, **centred))
         head = models.NormalHead(size=9, fill_color=GREY, line_color=GREY)
@@ -98,6 +113,11 @@ class CmdCanvas(Canvas):
         """Of the members that are drawn one by one, until they move."""
         self._sources["members"].data["name"] = names
 
+    def send_deepest(self, clean: Tree | None, errors: Floats) -> None:
+        """The splits of the clean stars at the greatest depth, once they are known."""
+        lines = layers.split_lines(clean) | {"error": errors} if clean else self._empty("deepest")
+        self._send(deepest=lines)
+
     def draw(self, frame: layers.Frame, errors: Floats, cell: Floats | None) -> None:
         """`errors` are the splits' sampling errors, and `cell` the limits of a cell to tint."""
         window = frame.picture.window
@@ -116,6 +136,7 @@ class CmdCanvas(Canvas):
             splits=lines,
             labels=layers.level_labels(lines, window),
             arrow=layers.reddening_arrow(frame.cmd.axes, frame.perturbation.reddening, window),
+            drawn=layers.response(frame),
         )
 
     def draw_stars(self, frame: layers.Frame) -> None:

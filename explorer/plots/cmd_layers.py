@@ -1,6 +1,6 @@
 """The layers of a CMD as plain columns, which the live canvas and the still figure both draw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -151,6 +151,14 @@ def reddening_arrow(axes: Axes, ebv: float, window: Window) -> Columns:
     x, y = np.interp(0.76, (0, 1), window.color), np.interp(0.34, (0, 1), window.mag)
     tip = (x + ebv * axes.reddening[0], y + ebv * axes.reddening[1])
     return {"x0": [x], "y0": [y], "x1": [tip[0]], "y1": [tip[1]], "text": [f"E(B−V) = {ebv:.2f}"]}
+
+
+def response(frame: Frame) -> Columns:
+    """How far a unit of E(B−V) would move the whole picture, and whether it has only been moved."""
+    spoilt = frame.perturbation
+    x, y = (not spoilt.contamination and frame.cmd.axes.reddening) or (0, 0)
+    is_clean = not replace(spoilt, reddening=0)
+    return {"reddening": [spoilt.reddening], "x": [x], "y": [y], "is_clean": [is_clean]}
 
 
 def star_color(dark: bool) -> str:

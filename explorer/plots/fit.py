@@ -14,8 +14,8 @@ from explorer.core.data.labels import symbol
 from explorer.core.fit.result import IsochroneFit
 from explorer.core.quadtree.tree import build_tree
 from explorer.plots import cmd_layers as layers
-from explorer.plots.palette import BLUE, GREY, RED
-from explorer.plots.style import COLORBAR, framed, side_by_side
+from explorer.plots.palette import BLUE, COLORBAR, GREY, RED
+from explorer.plots.style import framed, side_by_side
 
 
 def plot_fit(fit: IsochroneFit, depth: int = 0) -> hv.Overlay:

@@ -21,6 +21,9 @@ SEQUENTIAL = (
     "#1fa187", "#2eb07d", "#48bd6e", "#6cc75a", "#96cd42", "#c4cf2b",
 )  # fmt: skip
 
+# In rem, so that it grows with the page's type in projector mode.
+COLORBAR = {"width": 12, "title_text_font_size": "0.8rem", "major_label_text_font_size": "0.7rem"}
+
 
 def level_color(level: int) -> str:
     return LEVELS[(level - 1) % len(LEVELS)]

@@ -10,8 +10,8 @@ import pandas as pd
 from explorer.core.stability.clustering.agreement import matching_numbers
 from explorer.core.stability.consensus import consensus_image
 from explorer.core.stability.results import Results
-from explorer.plots.palette import BLUE, CATEGORIES, GREY, SEQUENTIAL
-from explorer.plots.style import COLORBAR, framed
+from explorer.plots.palette import BLUE, CATEGORIES, COLORBAR, GREY, SEQUENTIAL
+from explorer.plots.style import framed
 
 TSNE_AXES = ("t-SNE 1", "t-SNE 2")
 BLUES = ("#f3f7fb", "#dbe9f6", "#bad6eb", "#89bedc", "#539ecd", "#2b7bba", "#0b559f", "#08306b")

@@ -8,9 +8,6 @@ import holoviews.plotting.bokeh  # registers the options that figures use
 # Our figures hold few marks, and software WebGL is slow and blanks a page of many plots.
 hv.renderer("bokeh").webgl = False
 
-# In rem, so that it grows with the page's type in projector mode.
-COLORBAR = {"width": 12, "title_text_font_size": "0.8rem", "major_label_text_font_size": "0.7rem"}
-
 
 def framed(figure: Any, navigable: bool = False, **options: Any) -> Any:
     """The figure with the house frame, filling its container.
@@ -36,3 +33,8 @@ def side_by_side(figures: list[Any], columns: int) -> hv.Layout:
     """Panels with axes of their own."""
     options = {"shared_axes": False, "toolbar": None, "sizing_mode": "stretch_both"}
     return hv.Layout(figures).cols(columns).opts(backend="bokeh", **options)
+
+
+def for_screen(figure: Any) -> Any:
+    """The figure as a Bokeh model, which no longer needs HoloViews."""
+    return hv.render(figure, backend="bokeh")

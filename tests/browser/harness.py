@@ -128,7 +128,7 @@ def press(page, slider, key, times=1):
 
 def choose(page, menu, option):
     page.get_by_role("combobox", name=re.compile(f"^{re.escape(menu)}")).click()
-    page.get_by_role("menuitem", name=option, exact=True).click()
+    page.get_by_role("option", name=option, exact=True).click()
 
 
 def upload(page, label, files):

@@ -100,7 +100,7 @@ def test_a_student_does_the_lab_by_keyboard_on_a_phone(visit, server):
 
     push("Lessons")
     keys(page, page.get_by_role("combobox", name="Lesson"), "Enter")
-    expect(page.get_by_role("menuitem").first).to_be_focused()
+    expect(page.get_by_role("option").first).to_be_focused()
     for key in ("End", "ArrowUp", "Enter"):
         page.keyboard.press(key)
     says(page, "stars with astrometry")

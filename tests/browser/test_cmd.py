@@ -7,14 +7,19 @@ from playwright.sync_api import expect
 from explorer import quadtree_features
 from explorer.catalogs.samples import sample_collection
 from tests.browser.harness import (
+    click,
+    eventually,
     hover_star,
     layer,
     limits,
+    open_tab,
     press,
     reset_zoom,
     screen_point,
+    shows_splits,
     still_point,
 )
+from tests.browser.relay import Relay
 
 NGC_104 = sample_collection().cmds["NGC 104"]
 
@@ -84,3 +89,39 @@ def zooming_in_resolves_stars_that_can_be_hovered(page):
     x, y = stars["x"][middle], stars["y"][middle]
     place = np.argmin(np.hypot(NGC_104.color - x, NGC_104.mag - y))
     expect(hover_star(page, x, y)).to_contain_text(NGC_104.names_of([place])[0])
+
+
+def test_depth_and_reddening_are_drawn_while_the_server_is_out_of_reach(visit, server):
+    def drawn_across(page):
+        """The first split's colour, as its glyph has placed it."""
+        return page.evaluate(
+            """() => {
+                const isSplits = view => view.model.data_source?.name == "cmd.splits"
+                return [...Bokeh.index.query(isSplits)][0].glyph.x0[0]
+            }"""
+        )
+
+    def is_at(page, color):
+        eventually(lambda: assert_allclose(drawn_across(page), color, atol=1e-5))
+
+    clean = quadtree_features(NGC_104.color, NGC_104.mag, depth=5)
+    reddened = quadtree_features(NGC_104.color + 0.106, NGC_104.mag + 0.279, depth=5)
+    with Relay(server) as relay:
+        page = visit(server, "reddening=0.1", proxy=relay.proxy)
+        layer(page, "cmd.deepest", "data.level.length")
+        relay.flowing.clear()
+        press(page, "Depth", "ArrowRight", 2)
+        shows_splits(page, reddened)
+        press(page, "Reddening", "Home")
+        is_at(page, clean[0])
+        relay.flowing.set()
+        shows_splits(page, clean)
+        is_at(page, clean[0])
+        press(page, "Reddening", "ArrowRight", 10)
+        shows_splits(page, reddened)
+        open_tab(page, "Robustness")
+        click(page, "Reset")
+        open_tab(page, "CMD")
+        shows_splits(page, clean)
+        is_at(page, clean[0])
+        page.close()

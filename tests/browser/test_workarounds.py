@@ -72,10 +72,6 @@ def test_a_change_while_one_of_our_widgets_is_being_drawn_is_kept(visit, server)
         expect(reset).to_be_enabled()
 
 
-def test_the_react_block_is_needed_as_a_stock_widget_undoes_such_a_change(stock):
-    assert stock.evaluate(_ENABLE_AS_SOON_AS_DRAWN, False)[:3] == [True, False, True]
-
-
 def test_the_lasso_block_is_needed_as_a_stock_lasso_from_the_margin_throws(stock):
     with stock.expect_event("pageerror") as thrown:
         lasso(stock, "stock", [(-0.03, 0.5), (0.5, 0.8), (0.5, 0.2)])

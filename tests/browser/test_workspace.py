@@ -54,8 +54,8 @@ def cut_membership(page, cut):
 def sets_on_offer(page):
     open_tab(page, "Data")
     page.get_by_role("combobox", name="Data set").click()
-    expect(page.get_by_role("menuitem").first).to_be_visible()
-    titles = page.get_by_role("menuitem").all_inner_texts()
+    expect(page.get_by_role("option").first).to_be_visible()
+    titles = page.get_by_role("option").all_inner_texts()
     page.keyboard.press("Escape")
     return titles[1:]  # after the sample
 

@@ -15,6 +15,8 @@ VIZIER = {"ra": "RA_ICRS", "dec": "DE_ICRS", "parallax": "Plx", "pmra": "pmRA", 
 VIZIER |= {f"{name}_error": f"e_{own}" for name, own in VIZIER.items()}
 VIZIER |= {"pmra_pmdec_corr": "pmRApmDEcor", "parallax_pmra_corr": "PlxpmRAcor"}
 VIZIER |= {"parallax_pmdec_corr": "PlxpmDEcor", "phot_g_mean_mag": "Gmag"}
+import explorer
+from explorer.storage.writing import write_table
 
 
 def test_every_row_is_printed_with_its_columns_and_then_gives_a_cmd(cli, tmp_path):
@@ -89,3 +91,12 @@ def test_a_raw_cone_is_told_from_its_members():
     assert (is_raw_cone(raw), is_raw_cone(members)) == (True, False)
     assert len(members) + len(members.nonmembers) == len(raw)
     pd.testing.assert_frame_equal(members.stars, find_members(TABLE).cmd().stars.iloc[:, :-1])
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet", "fits", "vot", "ecsv"])
+def test_simulated_members_are_still_called_so_when_read_back(ending, tmp_path):
+    members = explorer.find_members(explorer.sample_cone("young"))
+    write_table(members.stars, path := tmp_path / f"members.{ending}")
+    assert explorer.read_cmd(path).simulated
+    write_table(members.stars.drop(columns="simulated"), path)
+    assert not explorer.read_cmd(path).simulated

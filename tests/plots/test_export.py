@@ -10,10 +10,11 @@ from explorer.core.embedding.cluster_map import map_clusters
 from explorer.core.quadtree.features import feature_table
 from explorer.core.quadtree.perturb import Perturbation, Perturber
 from explorer.core.quadtree.robustness import compare, shift_curves
-from explorer.plots.cluster_map import MapPicture, plot_map
+from explorer.plots.cluster_map import plot_map
 from explorer.plots.cmd import frame_figure
 from explorer.plots.cmd_layers import make_frame
 from explorer.plots.export import figure_bytes
+from explorer.plots.map_layers import MapPicture
 from explorer.plots.robustness import against_clean, shift_curve
 from explorer.plots.style import side_by_side
 from explorer.storage.writing import csv_text

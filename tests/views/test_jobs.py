@@ -1,25 +1,21 @@
-import queue
 import threading
+from types import SimpleNamespace
 
+import holoviews as hv
 import pandas as pd
 
 from explorer.core.errors import InputError
 from explorer.runtime.progress import Progress, checkpoint
 from explorer.runtime.workers import run_task
-from explorer.views.state.jobs import InTurn, Job
+from explorer.views.state.jobs import Job
+from explorer.views.widgets.card import Card
+from tests.views.page import Page
 
 
-class Page:
-    """Runs what is posted to it only when asked, on the test's own thread."""
-
+class Listener(Page):
     def __init__(self):
-        self.ended, self.posted, self.heard = threading.Event(), queue.Queue(), []
-
-    def post(self, callback, *arguments):
-        self.posted.put(lambda: callback(*arguments))
-
-    def later(self, callback, milliseconds):
-        self.post(callback)
+        super().__init__()
+        self.heard = []
 
     def start(self, steps):
         def hear(kind):
@@ -28,12 +24,7 @@ class Page:
         return Job(self, steps, hear("step"), hear("end"), hear("result"))
 
     def follow(self, job):
-        while job.running:
-            self.posted.get(timeout=30)()
-
-    def catch_up(self):
-        while not self.posted.empty():
-            self.posted.get()()
+        self.run_until(lambda: not job.running)
 
 
 def test_a_page_hears_every_new_result_then_the_last_and_the_end(monkeypatch):
@@ -44,7 +35,7 @@ def test_a_page_hears_every_new_result_then_the_last_and_the_end(monkeypatch):
             yield Progress("Working", 0.5, so_far)
         return "c"
 
-    page = Page()
+    page = Listener()
     page.follow(page.start(steps()))
     news = [("step", Progress("Working", 0.5, so_far)) for so_far in (None, "a", "b")]
     assert page.heard == [*news, ("result", "c"), ("end", None)]
@@ -55,7 +46,7 @@ def test_a_failure_arrives_as_its_sentence():
         yield from ()
         raise InputError("No stars.")
 
-    page = Page()
+    page = Listener()
     page.follow(page.start(steps()))
     assert page.heard == [("end", "No stars.")]
 
@@ -76,7 +67,7 @@ def test_cancelling_stops_the_running_task_and_nothing_more_arrives():
         finally:
             closed.set()
 
-    page = Page()
+    page = Listener()
     job = page.start(steps())
     assert begun.wait(30)
     job.cancel()
@@ -85,16 +76,18 @@ def test_cancelling_stops_the_running_task_and_nothing_more_arrives():
     assert page.heard == [("end", None)]
 
 
-def test_a_card_is_drawn_once_for_its_latest_inputs():
-    page, drawn, table = Page(), [], pd.DataFrame({"a": [1]})
-    turns = InTurn(page)
-    turns.draw("card", lambda: drawn.append("overtaken"), table, 1)
-    turns.draw("card", lambda: drawn.append("latest"), table, 2)
-    turns.draw("gone", lambda: drawn.append("forgotten"), table)
-    turns.forget("gone")
-    page.catch_up()
-    turns.draw("card", lambda: drawn.append("again"), table, 2)
-    page.catch_up()
-    turns.draw("card", lambda: drawn.append("new table"), table.copy(), 2)
-    page.catch_up()
-    assert drawn == ["latest", "new table"]
+def test_a_card_shows_only_its_latest_figure_and_none_once_it_is_cleared():
+    page, shown, table = Listener(), [], pd.DataFrame({"a": [1]})
+    card = Card(SimpleNamespace(visit=page), "Title", "Help")
+
+    def show(*ys):
+        card.show(lambda: hv.Curve(list(ys)), table, lambda _: shown.append(ys))
+
+    show(1, 2)
+    card.clear("Nothing to draw.")
+    show(3, 4)
+    show(5, 6)
+    page.run_until(lambda: not card._drawing.busy)
+    assert shown == [(5, 6)]
+    asked = [(table, 1), (table, 1), (table.copy(), 1), (table, 2)]
+    assert [card.wants(*inputs) for inputs in asked] == [True, False, True, True]

@@ -2,19 +2,16 @@
 
 import asyncio
 import gc
-import weakref
+import subprocess
+import sys
 from pathlib import Path
 
-import holoviews as hv
 import panel as pn
 import panel_material_ui as pmui
 from bokeh.document import Document
 from bokeh.models import ImportedStyleSheet
 from panel.io import document as panel_document
-from panel.io.state import set_curdoc
 from tornado.websocket import WebSocketClosedError
-
-import explorer.plots.style  # noqa: F401 (loads HoloViews' Bokeh options)
 
 
 def test_the_log_filter_is_needed_as_updates_to_a_closed_page_are_abandoned():
@@ -36,32 +33,14 @@ def test_the_log_filter_is_needed_as_updates_to_a_closed_page_are_abandoned():
     assert WebSocketClosedError in map(type, asyncio.run(leave()))
 
 
-def test_prepare_document_is_needed_as_the_first_busy_page_is_held_by_an_endless_task(monkeypatch):
-    async def is_held():
-        document = Document()
-        with set_curdoc(document):
-            pn.state._add_busy_event("a click")
-            pn.state._remove_busy_event("a click")
-        held = weakref.ref(document)
-        del document
-        gc.collect()
-        was_held = held() is not None
-        pn.state._busy_cleanup_scheduled.stop()
-        return was_held
-
-    monkeypatch.setattr(type(pn.state), "_busy_cleanup_scheduled", None)
-    assert asyncio.run(is_held())
+def test_the_lock_on_events_is_needed_as_stock_panel_asks_for_none():
+    script = "import panel.reactive as r; assert not hasattr(r.Syncable._event_coroutine, 'lock')"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_prepare_document_is_needed_as_stylesheets_come_from_outside_by_default():
     sheets = pn.Column().get_root(Document()).select({"type": ImportedStyleSheet})
     assert any(sheet.url.startswith("https://") for sheet in sheets)
-
-
-def test_let_go_is_needed_as_a_stock_page_is_never_freed():
-    page = weakref.ref(pmui.Page())
-    gc.collect()
-    assert page() is not None
 
 
 def test_report_at_once_is_needed_as_a_stock_slider_waits_and_has_no_setting_for_it():
@@ -70,30 +49,19 @@ def test_report_at_once_is_needed_as_a_stock_slider_waits_and_has_no_setting_for
     assert not [name for name in pmui.FloatSlider.param if "debounce" in name]
 
 
-def test_take_uploads_is_needed_as_a_stock_input_takes_more_than_its_limit():
+def test_take_uploads_is_needed_as_a_stock_input_changes_nothing_when_a_file_is_refused():
     widget = pmui.FileInput(max_total_file_size=2)
-    chunk = {"name": "a", "chunk": 1, "total_chunks": 1, "mime_type": "", "data": b"abc"}
-    widget._handle_msg({"status": "upload_event"} | chunk)
-    widget._handle_msg({"status": "finished"})
-    assert widget.value == b"abc"
+    before = widget.param.values()
+    widget._handle_msg({"status": "error", "error": "The file exceeds the maximum size."})
+    assert widget.param.values() == before
+
+
+def test_put_text_is_needed_as_a_stock_box_keeps_what_is_typed_when_its_value_is_set_again():
+    box = pmui.TextInput(value="old")
+    box._process_events({"value_input": "typed"})
+    box.value = "old"
+    assert box.value_input == "typed"
 
 
 def test_plain_is_needed_as_a_stock_menu_makes_icons_of_its_labels():
     assert "render_icon_text(" in (Path(pmui.__file__).parent / "widgets/Select.jsx").read_text()
-
-
-def test_holoviews_pane_is_needed_as_a_stock_pane_restyles_the_whole_document():
-    document = Document()
-    pn.pane.HoloViews(hv.Curve([1, 2]), design=pmui.MaterialDesign).get_root(document)
-    assert document.theme._json["attrs"]
-
-
-def test_weakly_hooked_is_needed_as_a_hook_outlives_its_figure():
-    def hook(*_):
-        pass
-
-    figure, held = hv.Curve([1, 2]).opts(hooks=[hook]), weakref.ref(hook)
-    hv.render(figure * hv.Curve([2, 1]))
-    del figure, hook
-    gc.collect()
-    assert held() is not None

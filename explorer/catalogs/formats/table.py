@@ -17,6 +17,8 @@ from explorer.catalogs.formats.missing import digest, is_doubtful, sentinels_in
 from explorer.core.arrays import Floats, Ints
 from explorer.core.errors import InputError
 
+SIMULATED = "simulated"  # a column that is true in every row carries the mark through any format
+
 _SAMPLE = 2_000
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}  # floats would round IDs
 
@@ -107,6 +109,9 @@ class Table:
                 for name, cells in by_name.items()
             }
         limits.check_shape(n_rows, len(by_name))
+        if SIMULATED in by_name and n_rows:
+            marks = {str(mark).lower() for mark in by_name[SIMULATED].unique().to_pylist()}
+            known["simulated"] = known.get("simulated") or marks == {"true"}
         return cls(list(by_name), n_rows, by_name.__getitem__, **known)
 
     @classmethod

@@ -11,6 +11,8 @@ import pandas as pd
 from explorer.core.arrays import Floats, Ints, Mask
 from explorer.core.data.bands import Axes
 
+FEWEST_STARS = 20  # from which any method gives an estimate
+
 
 @dataclass(frozen=True)
 class Provenance:

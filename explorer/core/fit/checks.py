@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.core.arrays import Floats
+from explorer.core.data.cmd import FEWEST_STARS
 from explorer.core.data.labels import symbol
 from explorer.core.fit.likelihood import AGE, PARAMETERS, explain, log_likelihood
 from explorer.core.fit.model import Model
 from explorer.core.fit.sample import Sample
 
-FEWEST_STARS = 20
 # Half-widths of an interval past which its middle would mislead.
 _WIDEST = {"log_age": 0.6, "feh": 0.7, "av": 1.0, "dm": 0.6}
 

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.core.data.bands import Axes
+from explorer.core.data.cmd import FEWEST_STARS
 from explorer.core.data.labels import symbol
 from explorer.core.models.model import Estimates, Model
 from explorer.core.models.network import NetworkModel
 from explorer.core.models.summary import LOG_COUNT, position_and_shape
 
-FEWEST_STARS = 20
 NO_CLUSTER = "Not a cluster, or one lost among field stars."
 _SHALLOW = "Turn-off not reached, nor the horizontal branch: the catalogue is too shallow."
 _ONLY_PRIOR = "[Fe/H] is only the prior: a cluster this young hardly shows it."

@@ -42,6 +42,7 @@ class EstimatePanel(Viewer):
         self._layout = column(heading("Estimated parameters"), self._table, self._mark, self._about)
         self._readings = Latest(state.visit, self._show, self._mark.error)
         self._cmd: CMD | None = None
+        self._clean = state.as_permitted(state.cmd)
         self._asked: tuple[Any, ...] = ()
         self._job: Job | None = None
         self._source: Source | None = None
@@ -54,7 +55,7 @@ class EstimatePanel(Viewer):
         asked = (state.cluster, state.collection, *others)
         if asked != self._asked:
             self._asked, self._source, self._isochrone = asked, None, {}
-            state.has_estimate = False
+            self._clean, state.has_estimate = state.as_permitted(state.cmd), False
             self._readings.drop()
             if self._job:
                 self._job.cancel()
@@ -66,7 +67,7 @@ class EstimatePanel(Viewer):
 
     def _find_source(self, asked: tuple[Any, ...]) -> None:
         if asked is self._asked:
-            steps = _source(asked[0], asked[1:])
+            steps = _source(self._clean, asked[1:])
             self._job = Job(self._state.visit, steps, None, self._ended, self._found)
 
     def _found(self, source: Source) -> None:
@@ -79,7 +80,7 @@ class EstimatePanel(Viewer):
 
     def _estimate(self) -> None:
         if self._source and self._cmd is not None:
-            self._readings.request(_read, self._source, self._cmd, self._state.cmd)
+            self._readings.request(_read, self._source, self._cmd, self._clean)
 
     def _show(self, reading: _Reading) -> None:
         if reading.source is not self._source:
@@ -129,9 +130,9 @@ class EstimatePanel(Viewer):
         return self._layout
 
 
-def _source(name: str, sets: tuple[Collection, ...]) -> Steps[Source]:
+def _source(cmd: CMD, sets: tuple[Collection, ...]) -> Steps[Source]:
     # Imported on the job's thread, so that the first paint waits for none of it.
-    source = yield from source_for(cmd := sets[0].cmds[name], sets, gaia_model())
+    source = yield from source_for(cmd, sets, gaia_model())
     if source.model is None:
         _fitted(cmd)  # here, and not where sliders wait
     return source

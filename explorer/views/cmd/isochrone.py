@@ -1,6 +1,7 @@
 """The isochrone over the CMD, and the sliders that check and refine an estimate."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import panel as pn
@@ -40,10 +41,8 @@ def follow_isochrone(state: State, draw: Callable[[Any], object]) -> Text:
 
 def isochrone_sliders(state: State, names: Iterable[str], follows: str) -> list[Any]:
     """Age, metallicity and two in magnitudes. Moving one turns off the setting `follows`."""
-    sliders = [slider(state.param[name], unit, 2) for name, unit in zip(names, _UNITS, strict=True)]
-    for each in sliders:  # Only a hand sets the throttled value, and not an estimate.
-        each.param.watch(lambda _: setattr(state, follows, False), "value_throttled")
-    return sliders
+    on_hand = partial(setattr, state, follows, False)
+    return [slider(state.param[name], u, 2, on_hand) for name, u in zip(names, _UNITS, strict=True)]
 
 
 def isochrone_controls(state: State, problem: Text) -> pn.Column:

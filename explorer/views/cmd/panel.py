@@ -13,8 +13,8 @@ from explorer.core.arrays import Floats
 from explorer.core.data.cmd import CMD
 from explorer.core.data.raster import Window
 from explorer.core.errors import InputError
-from explorer.core.quadtree.robustness import sampling_errors, split_table
-from explorer.core.quadtree.tree import layout
+from explorer.core.quadtree.robustness import clean_tree, sampling_errors, split_table
+from explorer.core.quadtree.tree import Tree, layout
 from explorer.plots.cmd_canvas import CmdCanvas
 from explorer.plots.cmd_layers import Frame, full_window, make_frame
 from explorer.views.state.jobs import Latest, Settled, quick_pool
@@ -44,6 +44,7 @@ class CmdPanel:
         self.ids_only = True  # whether the scene's other columns are withheld from this visitor
         self._window = Window((0, 1), (0, 1))
         self._errors: dict[CMD, Floats] = {}
+        self._deepest: dict[CMD, Tree] = {}
         self._frames = Latest(state.visit, self._show, self._fail, quick_pool())
         self._bootstraps = Latest(state.visit, self._show_errors, self.card.message.error)
         self._settled = Settled(state.visit, self._settle)
@@ -102,6 +103,9 @@ class CmdPanel:
         self._names.drop()
         limits = frame.tree.cell_limits(self.cell()) if self.cell() else None
         self.canvas.draw(frame, self.errors(), limits)
+        self.canvas.send_deepest(
+            self._deepest.get(frame.cmd), self._errors.get(frame.cmd, _UNKNOWN)
+        )
         self.card.subject = {"cluster": frame.cmd.title, **strengths(frame.perturbation)}.copy
         table = partial(split_table, frame.tree, frame.clean, self.errors())
         self.card.show_live(self._pane, partial(self._still_figure, frame), table)
@@ -131,8 +135,8 @@ class CmdPanel:
     def _annotate(self, frame: Frame, whole: CMD) -> None:
         cmd, stars = frame.cmd, frame.stars
         if cmd not in self._errors:
-            self._errors = {cmd: _UNKNOWN}
-            self._bootstraps.request(lambda: (cmd, sampling_errors(cmd, DEEPEST)))
+            self._deepest, self._errors = {}, {cmd: _UNKNOWN}
+            self._bootstraps.request(_deepest, cmd)
         cut = len(whole) - len(cmd)
         added, unseen = len(stars.color) - len(cmd), len(stars.color) - frame.picture.n_in_view
         caption = f"{len(cmd):,} {'simulated ' * cmd.simulated}stars"
@@ -141,10 +145,10 @@ class CmdPanel:
         caption += f", {unseen:,} outside the view" * bool(unseen)
         self.card.caption.say(f"{caption}.")
 
-    def _show_errors(self, result: tuple[CMD, Floats]) -> None:
-        cmd, errors = result
+    def _show_errors(self, result: tuple[CMD, Tree, Floats]) -> None:
+        cmd, tree, errors = result
         if self.frame and cmd is self.frame.cmd:
-            self._errors = {cmd: errors}
+            self._deepest, self._errors = {cmd: tree}, {cmd: errors}
             self._show(self.frame)
 
     def _look_through(self, **changes: Any) -> None:
@@ -154,3 +158,7 @@ class CmdPanel:
 
     def _still_figure(self, frame: Frame) -> Any:
         return frame_figure(frame, self._track)
+
+
+def _deepest(cmd: CMD) -> tuple[CMD, Tree, Floats]:
+    return cmd, clean_tree(cmd, DEEPEST), sampling_errors(cmd, DEEPEST)

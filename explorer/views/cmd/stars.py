@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from explorer.catalogs.formats.table import SIMULATED
 from explorer.plots.cmd_layers import Frame
 from explorer.storage.writing import Units
 from explorer.views.state.scene import strengths
@@ -26,6 +27,7 @@ def star_table(frame: Frame, cell: str = "", ids_only: bool = False) -> tuple[pd
     added = {"row": pd.Series(own.index + 1, dtype="Int64"), **mags}
     added |= {"contaminant": places >= stars.n_members, "cluster": cmd.title}
     added |= strengths(frame.perturbation)
+    added |= {SIMULATED: True} if cmd.simulated and SIMULATED not in own else {}
 
     # Nullable types first, or the blanks would turn long IDs into rounded floats.
     kinds = {"i": "Int64", "u": "UInt64", "b": "boolean"}

@@ -10,6 +10,7 @@ from explorer.catalogs.formats.cells import to_number
 from explorer.views.state.page_state import State
 from explorer.views.state.snapshot import check
 from explorer.views.widgets.controls import text_input
+from explorer.views.workarounds import put_text
 
 
 def cell_box(state: State) -> pmui.TextInput:
@@ -22,9 +23,7 @@ def cell_box(state: State) -> pmui.TextInput:
         if not is_wrong:
             state.cell = path
 
-    state.follow(
-        "CMD", ["cell"], lambda: box.param.update(value=state.cell, value_input=state.cell)
-    )
+    state.follow("CMD", ["cell"], lambda: put_text(box, state.cell))
     box.param.watch(typed, "value")
     return box
 
@@ -40,7 +39,7 @@ def region_box(state: State, outline: Callable[[dict[str, list[float]]], object]
         box.param.update(error_state=is_wrong, helper_text=advice * is_wrong)
         if numbers and not is_wrong:
             blue, red, bright, faint = limits
-            box.param.update(value="", value_input="")
+            put_text(box, "")
             outline({"x": [blue, red, red, blue], "y": [bright, bright, faint, faint]})
 
     box.param.watch(typed, "value")

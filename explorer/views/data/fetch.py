@@ -64,23 +64,24 @@ class FetchControls:
 
     def _fetch(self, name: str, radius: float | None = None) -> None:
         workspace = self._state.workspace
-        if workspace.fetching.doing:
-            return
         self._state.save_view(claim=True)
-        _report(workspace, Status(doing="Connecting…"))
-        workspace.fetch = Job(
-            workspace,
-            _steps(name, radius),
-            partial(_advance, workspace),
-            partial(_ended, workspace),
-            partial(_open, workspace, self._state.launch.served),
-        )
+        with workspace.lock:
+            if not workspace.fetching.doing:
+                _report(workspace, Status(doing="Connecting…"))
+                workspace.fetch = Job(
+                    workspace,
+                    _steps(name, radius),
+                    partial(_advance, workspace),
+                    partial(_ended, workspace),
+                    partial(_open, workspace, self._state.launch.served),
+                )
 
     def _stop(self) -> None:
         workspace = self._state.workspace
-        if workspace.fetch and workspace.fetch.running:
-            workspace.fetch.cancel()
-            _report(workspace, Status(("Stopped.",)))
+        with workspace.lock:
+            if workspace.fetch and workspace.fetch.running:
+                workspace.fetch.cancel()
+                _report(workspace, Status(("Stopped.",)))
 
     def _show(self) -> None:
         status = self._state.fetching

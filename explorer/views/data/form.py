@@ -15,6 +15,7 @@ from explorer.core.errors import InputError
 from explorer.views.widgets.controls import Choice, button
 from explorer.views.widgets.layout import column, flowing_row
 from explorer.views.widgets.text import Text, heading
+from explorer.views.workarounds import put_text
 
 _AUTOMATIC = "(automatic)"
 _FIELD = {"sizing_mode": None, "width": 192, "margin": (8, 0, 6, 14), "size": "small"}
@@ -126,7 +127,7 @@ class ReadingForm:
         for name, box in self._boxes.items():
             number = numbers.get(name)
             text = "" if number is None or abs(number) == float("inf") else f"{number:g}"
-            box.param.update(value=text, value_input=text)
+            put_text(box, text)
 
     def _read(self) -> None:
         try:

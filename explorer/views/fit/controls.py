@@ -20,6 +20,7 @@ from explorer.views.widgets.controls import button, slider, text_input
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text, heading
 from explorer.views.widgets.upload import Uploader
+from explorer.views.workarounds import put_text
 
 
 def fit_controls(state: State) -> pn.Column:
@@ -61,7 +62,7 @@ def _fix_box(state: State, key: str) -> Any:
     box = text_input(state.param[key], max_length=40)
 
     def mirror() -> None:
-        box.param.update(value=state.get(key), value_input=state.get(key))
+        put_text(box, state.get(key))
 
     def typed(event: Any) -> None:
         state.param.update({key: event.new})

@@ -94,21 +94,28 @@ class FitFacts(Part):
         if not (fit.answered and fit.solution and (pairs := fit.trade_offs)):
             self._trades.clear("It takes a fit with two free parameters.", "help")
             return
-        self._trades.subject = {"cluster": fit.cmd.title}.copy
-        self._trades.show(trade_off_figure(fit, next(iter(pairs))), fit.solution.alike)
         strong = [
             f"{symbol(one)} and {symbol(other)} ({value:+.1f})".replace("-", "−")
             for (one, other), value in pairs.items()
             if abs(value) > _STRONG
         ]
-        self._trades.caption.say(f"Correlated: {'; '.join(strong) or 'no pair, to speak of'}.")
+
+        def name(_: object) -> None:
+            self._trades.subject = {"cluster": fit.cmd.title}.copy
+            self._trades.caption.say(f"Correlated: {'; '.join(strong) or 'no pair, to speak of'}.")
+
+        pair = next(iter(pairs))
+        self._trades.show(lambda: trade_off_figure(fit, pair), fit.solution.alike, name)
 
     def _show_cells(self, result: tuple[IsochroneFit, pd.DataFrame, str]) -> None:
         shown, cells, sentence = result
         self._goodness.say(sentence, kind="plain")
-        self._residuals.retitle("Residuals" + " of your isochrone" * shown.is_by_hand)
-        self._residuals.subject = {"cluster": shown.cmd.title}.copy
-        self._residuals.show(residuals_figure(cells, shown), cells)
+
+        def name(_: object) -> None:
+            self._residuals.retitle("Residuals" + " of your isochrone" * shown.is_by_hand)
+            self._residuals.subject = {"cluster": shown.cmd.title}.copy
+
+        self._residuals.show(lambda: residuals_figure(cells, shown), cells, name)
 
 
 def _tested(

@@ -1,6 +1,5 @@
 """The Fit tab. The fit follows from the settings, so a reload or a project gives it again."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -63,9 +62,7 @@ class FitView(Part):
             self._subject = subject
             self._plot.show(cmd)
             self._draw()
-        if not state.may_see(state.collection):  # its parallaxes may be unpublished
-            cmd = replace(cmd, rows=None)
-        self._fits.request(_fitted, cmd, state.isochrone_file, options)
+        self._fits.request(_fitted, state.as_permitted(cmd), state.isochrone_file, options)
 
     def _show(self, fit: IsochroneFit) -> None:
         self._fit = fit

@@ -32,7 +32,7 @@ class Answers:
         self.record({f"{kind} {step}": text})
 
     def record(self, values: Values) -> None:
-        self.workspace.change(self.workspace.work.selecting(("lesson", self.lesson.title), values))
+        self.workspace.change(lambda work: work.selecting(("lesson", self.lesson.title), values))
 
     @property
     def _kept(self) -> Values:
@@ -44,5 +44,5 @@ def mystery_number(workspace: Workspace, lab: Lab) -> int:
     number = workspace.work.selections.get(_MYSTERY, {}).get("number")
     if type(number) is not int or number < 1:
         number = lab.next_mystery()
-        workspace.change(workspace.work.selecting(_MYSTERY, {"number": number}))
+        workspace.change(lambda work: work.selecting(_MYSTERY, {"number": number}))
     return number

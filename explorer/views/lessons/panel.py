@@ -97,7 +97,7 @@ class LessonPanel(Part):
         title = next((t for t, own in sets.items() if origin_of(own).sources == sources), "")
         if not title:
             title = free_title(cone.title, [*sets, *(s.title for s in workspace.work.absent)])
-            workspace.change(workspace.work.with_set(titled(cone, title)))
+            workspace.change(lambda work: work.with_set(titled(cone, title)))
         self._answers.write(self._place[1], "cone", title)
         self._stage(title)
 

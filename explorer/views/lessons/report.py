@@ -2,22 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
 
 from explorer.core.data.collection import Collection
 from explorer.core.fit.result import IsochroneFit
 from explorer.fitting import fit_isochrone
-from explorer.plots.export import drawing
 from explorer.plots.fit import plot_fit, readings
 from explorer.storage import html
 from explorer.storage.project import Values
 from explorer.views.lessons.answers import Answers
-from explorer.views.state.jobs import Latest, drawing_pool
+from explorer.views.state.jobs import Latest, print_figures
 from explorer.views.state.page_state import State
 from explorer.views.state.resolution import opening_cluster
 from explorer.views.state.settings import FIT_SLIDERS
 from explorer.views.state.snapshot import PARAMETERS
+lazy from explorer.plots.export import drawing
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,7 @@ def save_report(state: State, fail: Callable[[str], object]) -> None:
     """Fitting and drawing are done beside the page."""
 
     def draw(sections: list[_Section]) -> None:
-        figures = [[drawing(plot_fit(_own(f, s)), "svg") for f in s.fits] for s in sections]
-        Latest(state.visit, save, fail, drawing_pool()).request(_page, sections, figures)
+        print_figures(state.visit, partial(_prepared, sections), save, fail)
 
     def save(content: bytes) -> None:
         state.bridge.save("lab-report.html", content)
@@ -72,6 +72,11 @@ def _own(fit: IsochroneFit, section: _Section) -> IsochroneFit:
         return fit
     sliders = {n: section.recorded.get(k, PARAMETERS[k].default) for n, k in FIT_SLIDERS.items()}
     return fit.moved_to(**sliders)
+
+
+def _prepared(sections: list[_Section]) -> Callable[[], bytes]:
+    figures = [[drawing(plot_fit(_own(f, s)), "svg") for f in s.fits] for s in sections]
+    return partial(_page, sections, figures)
 
 
 def _page(sections: list[_Section], figures: list[list[Callable[[], bytes]]]) -> bytes:

@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-import holoviews as hv
 import numpy as np
+import panel as pn
 from bokeh.events import RangesUpdate, SelectionGeometry, Tap
-from bokeh.models import LassoSelectTool
 
 from explorer.core.data.collection import Collection
 from explorer.core.data.labels import symbol
@@ -14,10 +13,11 @@ from explorer.core.data.regions import inside
 from explorer.core.embedding.cluster_map import ClusterMap, map_clusters
 from explorer.core.phrases import listed
 from explorer.core.quadtree.features import feature_table
-from explorer.plots.canvas import ZOOM_PAUSE_MS
-from explorer.plots.cluster_map import WHOLE, MapPicture, View, plot_map
+from explorer.plots.cmd_layers import Columns
+from explorer.plots.map_canvas import MapCanvas
+from explorer.plots.map_layers import MapPicture, View, map_layers
 from explorer.views.map.sets import map_sets
-from explorer.views.state.jobs import Latest, Settled
+from explorer.views.state.jobs import Latest, Settled, quick_pool
 from explorer.views.state.page_state import State
 from explorer.views.state.snapshot import SET
 from explorer.views.widgets.card import Card
@@ -25,7 +25,7 @@ from explorer.views.widgets.cluster_controls import cluster_menu
 from explorer.views.widgets.controls import Choice, button, number_input, slider, switch
 from explorer.views.widgets.layout import Part, column, wrapping_row
 from explorer.views.widgets.text import Text, heading
-from explorer.views.workarounds import holoviews_pane
+lazy from explorer.plots.cluster_map import plot_map
 
 _HELP = "Similar CMDs lie close; long distances mean nothing. Click to open, scroll to zoom."
 _LAYOUT = ["map_depth", "perplexity", "map_seed", "shape_only"]  # as `_lay_out` takes them
@@ -40,9 +40,10 @@ class MapView(Part):
         self._homes: list[Collection] = []  # each cluster's set, as two sets may use one name
         self._maps = Latest(state.visit, self._show, self._clear)
         self._result: ClusterMap | None = None
-        self._view, self._pipe = View(), hv.streams.Pipe()
-        self._drawn_label: str | None = None
-        self._figure: Any = None
+        self._view, self._canvas = View(), MapCanvas()
+        self._pane = pn.pane.Bokeh(self._canvas.figure, sizing_mode="stretch_both", margin=0)
+        self._pictures = Latest(state.visit, self._paint, self._clear, quick_pool())
+        self._listen(self._canvas.figure)
         self._moved = Settled(state.visit, self._redraw, 20)
         self._neighbours, self._fidelity, self._marked = Text(), Text(), Text()
         self._unmark = button("Clear the marks", lambda: self._mark([]))
@@ -89,7 +90,8 @@ class MapView(Part):
         self._maps.request(_lay_out, sets, *map(state.get, _LAYOUT))
 
     def _clear(self, sentence: str, kind: str = "warning") -> None:
-        self._result, self._drawn_label, self._facts.visible = None, None, False
+        self._result, self._facts.visible = None, False
+        self._pictures.drop()
         self._card.clear(sentence, kind)
 
     def _show(self, layout: ClusterMap) -> None:
@@ -126,24 +128,15 @@ class MapView(Part):
         )
 
     def _redraw(self) -> None:
-        if not self._result:
-            return
-        picture = self._picture()
-        if picture.label == self._drawn_label:
-            self._pipe.send(picture)
-        else:  # The colour bar's title is fixed when the plot is built.
-            self._drawn_label, self._pipe = picture.label, hv.streams.Pipe(data=picture)
-            live = hv.DynamicMap(self._draw, streams=[self._pipe])
-            self._card.show_live(
-                holoviews_pane(live),
-                lambda: plot_map(self._picture()).opts(title=self._card.title),
-                lambda: self._picture().to_frame(),
-            )
-        self._describe(picture)
+        if self._result:
+            picture = self._picture()
+            self._pictures.request(lambda: (picture, map_layers(picture)))
 
-    def _draw(self, data: MapPicture) -> hv.Overlay:
-        figure = plot_map(data).opts(apply_ranges=False, lod={"timeout": ZOOM_PAUSE_MS})
-        return self._card.hooked(figure, self._listen)
+    def _paint(self, result: tuple[MapPicture, dict[str, Columns]]) -> None:
+        picture, title = result[0], self._card.title
+        self._canvas.draw(*result)
+        self._card.show_live(self._pane, lambda: plot_map(picture, title), picture.to_frame)
+        self._describe(picture)
 
     def _describe(self, picture: MapPicture) -> None:
         layout, marked = picture.map, [picture.map.names[row] for row in picture.marked]
@@ -153,7 +146,7 @@ class MapView(Part):
         )
         if picture.chosen is not None:
             rows = layout.neighbours[picture.chosen]
-            near = {f"To {self._state.cluster}": [layout.names[row] for row in rows]}
+            near = {f"To {layout.names[picture.chosen]}": [layout.names[row] for row in rows]}
             near["Distance"] = layout.distances[picture.chosen]
             if picture.label:
                 near[symbol(picture.label)] = picture.values[rows]
@@ -161,17 +154,7 @@ class MapView(Part):
         self._marked.say(f"Marked, here and in Regression: {listed(marked)}." * bool(marked))
         self._facts.visible, self._unmark.visible = True, bool(marked)
 
-    def _listen(self, plot: Any, _element: Any) -> None:
-        figure = plot.state
-        if figure is self._figure:
-            return
-        self._figure, figure.name = figure, "map"
-        for limits, (start, end) in (
-            (figure.x_range, self._view.x),
-            (figure.y_range, self._view.y),
-        ):
-            limits.update(start=start, end=end, reset_start=WHOLE[0], reset_end=WHOLE[1])
-        figure.add_tools(LassoSelectTool(continuous=False, renderers=figure.renderers[:1]))
+    def _listen(self, figure: Any) -> None:
         figure.on_event(Tap, self._tapped)
         figure.on_event(SelectionGeometry, self._lassoed)
         figure.on_event(RangesUpdate, lambda e: self._move(x=(e.x0, e.x1), y=(e.y0, e.y1)))

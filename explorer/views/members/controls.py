@@ -18,6 +18,7 @@ from explorer.views.widgets.cluster_controls import cluster_menu
 from explorer.views.widgets.controls import Choice, button, slider, text_input
 from explorer.views.widgets.layout import Part, column
 from explorer.views.widgets.text import heading
+from explorer.views.workarounds import put_text
 
 _SAMPLES = {f"{name.capitalize()} cluster (simulated)": name for name in CONES if name != "blank"}
 _SAMPLES["Blank field (simulated)"] = "blank"
@@ -81,7 +82,8 @@ class MemberControls(Part):
     def _show_settings(self) -> None:
         state, text = self._state, self._seed_text()
         self._anywhere.disabled, self._undo.disabled = not text, not state.members_lassos
-        self._near.param.update(value=text, value_input=text, error_state=False, helper_text="")
+        put_text(self._near, text)
+        self._near.param.update(error_state=False, helper_text="")
 
     def _seed_text(self) -> str:
         return ", ".join(f"{number:g}" for number in self._state.members_near)

@@ -63,13 +63,17 @@ class MemberFacts(Part):
         if isinstance(found.shifts, str):
             self._card.clear(found.shifts, "help")
             return
-        self._card.subject = {"cluster": found.cone.title}.copy
-        self._card.show(loosening_figure(found.shifts), found.shifts)
-        cut, n_stars, n_interlopers = found.shifts.iloc[-1, :3]
-        self._card.caption.say(
-            f"At {cut:g}, about {n_interlopers / n_stars:.0%} of the CMD's {n_stars:,.0f} stars "
-            f"are interlopers. {_SHIFTS}"
-        )
+        shifts = found.shifts
+        cut, n_stars, n_interlopers = shifts.iloc[-1, :3]
+
+        def name(_: object) -> None:
+            self._card.subject = {"cluster": found.cone.title}.copy
+            self._card.caption.say(
+                f"At {cut:g}, about {n_interlopers / n_stars:.0%} of the CMD's {n_stars:,.0f} "
+                f"stars are interlopers. {_SHIFTS}"
+            )
+
+        self._card.show(lambda: loosening_figure(shifts), shifts, name)
 
 
 def _verdict(found: Search) -> str:

@@ -12,7 +12,6 @@ from explorer.core.models.regression import Validation
 from explorer.core.models.sensitivity import NUDGES
 from explorer.core.phrases import listed
 from explorer.plots.regression import depth_table, plot_depths, plot_influence, plot_validation
-from explorer.views.state.jobs import InTurn
 from explorer.views.state.page_state import State
 from explorer.views.widgets.card import Card
 from explorer.views.widgets.layout import column, wrapping_row
@@ -27,7 +26,7 @@ _ABOUT = {
 
 class RegressionCards:
     def __init__(self, state: State) -> None:
-        self._state, self._turns = state, InTurn(state.visit)
+        self._state = state
         self._fits = {
             (model, y): Card(state, model.title(), "", height)
             for model in _ABOUT
@@ -52,50 +51,47 @@ class RegressionCards:
         residuals.retitle(f"{model.title()} model: residuals")
         other, marked = (None if isinstance(beside, str) else beside), self._state.marked
 
-        def draw(card: Card, y: str) -> None:
+        def finish(card: Card, y: str, fit: Validation, drawn: Any) -> None:
             self._name(card, target, model)
-            if isinstance(result, str):
-                card.clear(result * (card is main))
-                return
-            hook = partial(self._open_on_click, f"{model}.{y}")
-            figure = card.hooked(plot_validation(result, y, marked, other), hook)
-            table = result.to_frame()
-            card.show(figure, table)
+            self._open_on_click(f"{model}.{y}", drawn)
             if card is residuals:
-                worst = table[result.outliers].sort_values("residual", key=abs, ascending=False)
+                table = fit.to_frame()[fit.outliers]
+                worst = table.sort_values("residual", key=abs, ascending=False)
                 names = listed(worst["cluster"], 6) or "none"
                 card.caption.say(f"Outliers (large and pink, beyond three times the RMS): {names}.")
 
         for card, y in ((main, "predicted"), (residuals, "residual")):
-            self._turns.draw(card, partial(draw, card, y), result, other, marked)
+            if isinstance(result, str):
+                card.clear(result * (card is main))
+            elif card.wants(result, other, marked):
+                figure = partial(plot_validation, result, y, marked, other)
+                card.show(figure, result.to_frame(), partial(finish, card, y, result))
 
     def show_depths(self, target: str, by_depth: dict[int, Outcome], best: Outcome) -> None:
+        card = self._depths
         fits = {depth: fit for depth, fit in by_depth.items() if isinstance(fit, Validation)}
-
-        def draw() -> None:
-            if not fits:
-                self._depths.clear("No depth can be fitted.")
-                return
-            self._name(self._depths, target)
+        if not fits:
+            card.clear("No depth can be fitted.")
+        elif card.wants(*fits.values(), best):
             table = depth_table(fits, None if isinstance(best, str) else best)
-            self._depths.show(plot_depths(table, target), table)
-
-        self._turns.draw(self._depths, draw, *fits.values(), best)
+            card.show(
+                partial(plot_depths, table, target), table, lambda _: self._name(card, target)
+            )
 
     def show_influence(self, model: str, target: str, cmd: CMD, table: pd.DataFrame | str) -> None:
-        def draw() -> None:
+        def name(_: object = None) -> None:
             self._influence.retitle(
                 f"{cmd.title}: the splits behind its {symbol(target)}",
                 f"Thicker lines move the {model} model's estimate more when nudged {NUDGES[0]} mag "
                 f"redder or {NUDGES[1]} mag fainter: red raises it, blue lowers it.",
             )
             self._name(self._influence, target, model, cluster=cmd.title)
-            if isinstance(table, str):
-                self._influence.clear(table)
-            else:
-                self._influence.show(plot_influence(cmd, table), table)
 
-        self._turns.draw(self._influence, draw, object())
+        if isinstance(table, str):
+            name()
+            self._influence.clear(table)
+        else:
+            self._influence.show(partial(plot_influence, cmd, table), table, name)
 
     def _name(self, card: Card, target: str, model: str = "", **subject: object) -> None:
         subject |= {"set": self._state.collection.title, "label": target}
@@ -108,12 +104,11 @@ class RegressionCards:
     def clear(self) -> None:
         """Nothing of the last set stays, or is still to be drawn."""
         for card in (*self._fits.values(), self._depths, self._influence):
-            self._turns.forget(card)
             card.clear()
 
-    def _open_on_click(self, name: str, plot: Any, _element: Any) -> None:
-        plot.state.name, points = name, plot.state.renderers[-1]
-        plot.state.add_tools(TapTool(renderers=[points]))
+    def _open_on_click(self, name: str, drawn: Any) -> None:
+        drawn.name, points = name, drawn.renderers[-1]
+        drawn.add_tools(TapTool(renderers=[points]))
         source = points.data_source
 
         def opened(attr: str, old: list[int], new: list[int]) -> None:

@@ -72,6 +72,7 @@ class RobustnessView(Part):
         self._summary = Settled(state.visit, self._summarise)
         self._curves_due = Settled(state.visit, self._start_curves, 600)
         self._curves: Job | None = None
+        self._kinds_found: set[str] = set()
         self._results = column(
             *self._cards.values(),
             self._key,
@@ -113,7 +114,7 @@ class RobustnessView(Part):
 
     def _start_over(self, asked: tuple[Perturber, int] | None) -> None:
         """Nothing that was worked out for other stars may be shown from now on."""
-        self._asked, self._tables = asked, {}
+        self._asked, self._tables, self._kinds_found = asked, {}, set()
         self._comparisons.drop()
         if self._curves:
             self._curves.cancel()
@@ -126,30 +127,24 @@ class RobustnessView(Part):
         self._results.visible = False
 
     def _show(self, tables: dict[str, pd.DataFrame]) -> None:
-        self._tables |= tables
+        self._tables = self._tables | tables
         self._problem.say()
         self._results.visible = True
         for case in tables:
             for axis in _AXES:
-                self._canvases[axis][case].draw(self._rows(axis, case))
+                self._canvases[axis][case].draw(_rows(tables[case], axis))
         for axis, card in self._cards.items():
             card.retitle(f"{_AXES[axis]} medians of {self._state.cmd.title}")
-            if self._rows(axis, _NOW).empty:
+            if _rows(tables[_NOW], axis).empty:
                 card.clear("Magnitude is first split at depth 2.")
-            elif not card.showing:
-                row = self._rows_of_plots[axis]
-                card.show_live(row, partial(self._still_figure, axis), partial(self._table, axis))
+            else:
+                figure = partial(_still_figure, self._tables, axis)
+                card.show_live(self._rows_of_plots[axis], figure, partial(self._table, axis))
         self._summary.trigger()
-
-    def _rows(self, axis: str, case: str) -> pd.DataFrame:
-        return self._tables[case][self._tables[case]["axis"] == axis]
-
-    def _still_figure(self, axis: str) -> Any:
-        return side_by_side([against_clean(self._rows(axis, case), case) for case in _CASES], 3)
 
     def _table(self, axis: str) -> pd.DataFrame:
         table = pd.concat({case: self._tables[case] for case in _CASES}, names=["case", None])
-        table = table[table["axis"] == axis].reset_index("case")
+        table = _rows(table, axis).reset_index("case")
         sliders = strengths(self._state.perturbation()).items()
         return table.assign(
             **{name: np.where(table["case"] == _NOW, v, np.nan) for name, v in sliders}
@@ -178,14 +173,28 @@ class RobustnessView(Part):
             self._curves = Job(self._state.visit, steps, self._show_curve, self._curves_ended)
 
     def _show_curve(self, curves: pd.DataFrame) -> None:
-        card = self._curve_cards[curves["kind"].iloc[0]]
-        card.show(shift_curve(curves, legend=False), curves, partial(shift_curve, curves))
-        card.caption.key(level_key(curves["level"]))
+        kind = curves["kind"].iloc[0]
+        self._kinds_found.add(kind)
+        card = self._curve_cards[kind]
+        card.show(
+            partial(shift_curve, curves, legend=False),
+            curves,
+            lambda _: card.caption.key(level_key(curves["level"])),
+            for_print=partial(shift_curve, curves),
+        )
 
     def _curves_ended(self, failure: str | None) -> None:
-        for card in self._curve_cards.values():
-            if not card.showing:
+        for kind, card in self._curve_cards.items():
+            if kind not in self._kinds_found:
                 card.clear(failure or "These bands have no known extinction coefficients.")
+
+
+def _rows(table: pd.DataFrame, axis: str) -> pd.DataFrame:
+    return table[table["axis"] == axis]
+
+
+def _still_figure(tables: dict[str, pd.DataFrame], axis: str) -> Any:
+    return side_by_side([against_clean(_rows(tables[case], axis), case) for case in _CASES], 3)
 
 
 def _compare_all(

@@ -60,8 +60,8 @@ def follow_link(state: State, arrival: Arrival) -> None:
     workspace, values, before = state.workspace, arrival.values, state.workspace.work
     sentence = "This link has replaced some of your own choices."
     with state.undoable(sentence):
-        if arrival.reread:
-            workspace.change(before.with_set(arrival.reread))
+        if collection := arrival.reread:
+            workspace.change(lambda work: work.with_set(collection))
         if SET in values:
             values = defaults("cluster") | values
         for problem in filter(None, [arrival.problem, *state.restore(values)]):

@@ -15,7 +15,6 @@ from explorer.views.state.settings import TABS
 from explorer.views.widgets.controls import button
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text
-from explorer.views.workarounds import let_go
 
 _TOOLS = {
     "Lessons": "lessons.panel:LessonPanel",
@@ -62,7 +61,6 @@ class Dashboard:
             theme_config={mode: _LOOK[mode] | _LOOK["both"] for mode in ("light", "dark")},
             sx=_LOOK["page"],
         )
-        let_go(self.page)
         self._tabs.param.watch(lambda event: state.param.update(tab=TABS[event.new]), "active")
         self.page.param.watch(lambda event: state.param.update(dark=event.new), "dark_theme")
         state.param.watch(self._show_tab, "tab")

@@ -26,7 +26,7 @@ def new_page(launch: Launch, workspaces: Workspaces, visitor: Visitor | None = N
     # On a slow link the page is built again for its websocket, which the gate has not prepared.
     # On a busy server, the workspace that it did prepare may have been let go since.
     arrival = getattr(request, "arrival", None)
-    if not arrival or arrival.workspace.ended.is_set():
+    if not arrival or arrival.workspace is not workspaces.get(visitor.key):
         query = request.query if arrival else pn.state.location.search
         arrival = arrive(workspaces, visitor.key, query, visitor.is_host)
     workarounds.prepare_document()

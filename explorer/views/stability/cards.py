@@ -13,7 +13,6 @@ from explorer.core.stability import summary
 from explorer.core.stability.results import Results
 from explorer.plots import stability_scores as scores
 from explorer.plots import stability_stars as stars
-from explorer.views.state.jobs import InTurn
 from explorer.views.state.page_state import State
 from explorer.views.state.stability_settings import StabilitySettings
 from explorer.views.widgets.card import Card
@@ -68,7 +67,6 @@ class Figures(param.Parameterized):
         self._state, self._settings = state, settings
         self._results: Results | None = None
         self._slots: dict[int, int] = {}
-        self._turns = InTurn(state.visit)
         self._cards = cards = {
             name: Card(state, title, text, "24rem", "24rem")
             for name, (title, text) in _CARDS.items()
@@ -176,7 +174,8 @@ class Figures(param.Parameterized):
     def _refresh_sweeps(self, results: Results) -> None:
         by_cut = dict(list(results.sweep.groupby("parameter", sort=False)))
         if list(by_cut) != list(self._sweeps):
-            self._turns.forget(*self._sweeps.values())
+            for card in self._sweeps.values():
+                card.clear()
             self._sweeps = {
                 name: Card(self._state, name, "", "18rem", "max(23rem, 40%)") for name in by_cut
             }
@@ -246,24 +245,24 @@ class Figures(param.Parameterized):
         """Queue a card, unless it already `shows` these values and these very tables."""
         card = self._cards[which] if isinstance(which, str) else which
 
-        def hook(plot: Any, _element: Any) -> None:
-            plot.state.name = f"stability.{which if isinstance(which, str) else card.title}"
+        assert self._results
+        subject = _subject(self._results)
+
+        def finish(drawn: Any) -> None:
+            drawn.name = f"stability.{which if isinstance(which, str) else card.title}"
             if on_click:
-                plot.state.on_event(Tap, lambda event: on_click(event.x, event.y))
-
-        def draw() -> None:
-            card.subject = self._subject
-            card.show(card.hooked(figure(), hook), table())
+                drawn.on_event(Tap, lambda event: on_click(event.x, event.y))
+            card.subject = subject.copy
             # A cut's card joins the page only once it has a plot.
-            drawn = [each for each in self._sweeps.values() if each.showing]
-            if drawn != self._sweep_row.objects:
-                self._sweep_row.objects = drawn
+            ready = [each for each in self._sweeps.values() if each.showing]
+            if ready != self._sweep_row.objects:
+                self._sweep_row.objects = ready
 
-        self._turns.draw(card, draw, *shows)
+        if card.wants(*shows):
+            card.show(figure, table(), finish)
 
-    def _subject(self) -> dict[str, object]:
-        """What an export is of."""
-        results = self._results
-        assert results
-        method, k = results.options.method, results.options.k
-        return {"source": results.source, "method": method, "k": k, "seed": results.seed}
+
+def _subject(results: Results) -> dict[str, object]:
+    """What an export is of."""
+    method, k = results.options.method, results.options.k
+    return {"source": results.source, "method": method, "k": k, "seed": results.seed}

@@ -12,6 +12,7 @@ from explorer.views.state.stability_settings import StabilitySettings
 from explorer.views.widgets.controls import Choice, plain
 from explorer.views.widgets.layout import column, wrapping_row
 from explorer.views.widgets.text import Text
+from explorer.views.workarounds import put_text
 
 _FIELD = {"sizing_mode": "stretch_width", "margin": (6, 14)}
 _HALF = {"--basis": "22rem"}
@@ -46,7 +47,7 @@ class ColumnForm:
                 self._offer_columns()
             self._features.value = list(settings.features)
             if self._cuts.value_input.strip() != self._text().strip():
-                self._cuts.param.update(value=self._text(), value_input=self._text())
+                put_text(self._cuts, self._text())
         finally:
             self._is_filling = False
 

@@ -27,6 +27,8 @@ def table_of(work: Work, title: str) -> Table:
 
 
 class StudyRunner:
+    """Call it with the workspace's lock held."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._job: Job | None = None
@@ -58,7 +60,7 @@ class StudyRunner:
         sentence, work = "Cancelled. What had finished is kept.", self._workspace.work
         finished = [s for s in work.studies if s.has_clusters and s.results.complete]
         if finished and self._study and self._study.has_clusters:
-            self._workspace.change(work.showing(finished[-1]))
+            self._workspace.change(lambda work: work.showing(finished[-1]))
             sentence = (
                 "Cancelled, so this is your last finished study. The Study menu has the other."
             )
@@ -93,10 +95,10 @@ class StudyRunner:
     def _take(self, results: Results) -> None:
         earlier = self._study
         if not (earlier and earlier.results is results):
-            self._study = Study(results, self._settings)
+            self._study = study = Study(results, self._settings)
             is_due = time.monotonic() > self._saved_at + _SECONDS_BETWEEN_SAVES
             self._saved_at = time.monotonic() if is_due else self._saved_at
-            self._workspace.change(self._workspace.work.showing(self._study, earlier), save=is_due)
+            self._workspace.change(lambda work: work.showing(study, earlier), save=is_due)
 
     def _ended(self, failure: str | None) -> None:
         self._workspace.save()

@@ -1,5 +1,6 @@
 """The Stability tab: run a study in the background, or open one that was saved."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from html import escape
@@ -25,7 +26,7 @@ from explorer.views.data.intake import Intake
 from explorer.views.stability.cards import Figures
 from explorer.views.stability.form import ColumnForm
 from explorer.views.stability.runner import StudyRunner, table_of
-from explorer.views.state.jobs import Latest, drawing_pool
+from explorer.views.state.jobs import Latest, print_figures
 from explorer.views.state.page_state import State
 from explorer.views.widgets.card import Card, file_stem
 from explorer.views.widgets.controls import Choice, button, number_input, progress_bar, switch
@@ -147,27 +148,24 @@ class StabilityView(Viewer):
         self._form.show(self._table[2])
 
     def _start(self, is_choosing_k: bool) -> None:
-        workspace = self._state.workspace
-        runner = (
-            workspace.runner
-            if isinstance(workspace.runner, StudyRunner)
-            else StudyRunner(workspace)
-        )
-        workspace.runner, self._setup.collapsed = runner, True
+        workspace, self._setup.collapsed = self._state.workspace, True
         self._state.save_view()
-        runner.start(self._settings(), is_choosing_k)
+        with workspace.lock:
+            workspace.runner = workspace.runner or StudyRunner(workspace)
+            workspace.runner.start(self._settings(), is_choosing_k)
 
     def _stop(self) -> None:
         workspace = self._state.workspace
-        if workspace.runner:
-            workspace.runner.stop()
+        if runner := workspace.runner:
+            with workspace.lock:
+                runner.stop()
             if (study := _last_with_clusters(workspace.work.studies)) not in (None, self._study):
                 self._pick(study)
 
     def _pick(self, study: Study) -> None:
         """Show it, under the controls that gave it."""
         state = self._state
-        state.workspace.change(state.workspace.work.showing(study))
+        state.workspace.change(lambda work: work.showing(study))
         with state.undoable("Your cuts are replaced by those of the study."):
             state.restore(study.settings)
 
@@ -248,7 +246,7 @@ class StabilityView(Viewer):
             rows = results.choose_k[results.choose_k["method"] == method]
             card.subject = {"source": results.source}.copy
             if len(rows):
-                card.show(k_curve(results, method), rows)
+                card.show(partial(k_curve, results, method), rows)
             else:
                 card.clear()
 
@@ -265,9 +263,13 @@ class StabilityView(Viewer):
         if study := self._study:
             results = study.results
             name = f"report-{file_stem(results.source)}-k{results.options.k}.html"
-            figures, save = drawings(results, "svg"), partial(self._state.bridge.save, name)
-            saving = Latest(self._state.visit, save, self._status.error, drawing_pool())
-            saving.request(lambda: report_html(results, {k: draw() for k, draw in figures.items()}))
+
+            def prepare() -> Callable[[], bytes]:
+                figures = drawings(results, "svg")
+                return lambda: report_html(results, {k: draw() for k, draw in figures.items()})
+
+            save = partial(self._state.bridge.save, name)
+            print_figures(self._state.visit, prepare, save, self._status.error)
 
     def _download_stars(self) -> None:
         if study := self._study:

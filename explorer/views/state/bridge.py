@@ -23,7 +23,7 @@ class Bridge(JSComponent):
     type_size = param.Integer(0, doc="In pixels, or 0 for the browser's own.")
     is_narrow = param.Boolean(doc="Set by the browser, if its window is under 1,700 pixels wide.")
 
-    _esm = (ASSETS / "bridge.js").read_text(encoding="utf-8")
+    _esm = "".join((ASSETS / n).read_text(encoding="utf-8") for n in ("ahead.js", "bridge.js"))
 
     def save(self, name: str, content: bytes) -> None:
         for start in range(0, len(content), _PIECE):

@@ -13,7 +13,6 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any, Protocol
 
-import pandas as pd
 import panel as pn
 from panel.io.state import set_curdoc
 
@@ -22,7 +21,6 @@ from explorer.runtime.progress import Progress, Steps, cancellable, checkpoint, 
 from explorer.runtime.workers import give_way, shared_pool, thread_pool
 
 _log = logging.getLogger(__name__)
-_PAUSE_MS = 20
 _SECONDS_BETWEEN_REPORTS = 0.4
 
 
@@ -33,9 +31,15 @@ def quick_pool() -> Executor:
 
 
 @cache
-def drawing_pool() -> Executor:
+def figure_pool() -> Executor:
+    """The one thread that makes HoloViews figures, since their options are global."""
+    return ThreadPoolExecutor(1, "explorer-figures", give_way)
+
+
+@cache
+def _printing_pool() -> Executor:
     """One thread, since Matplotlib's settings are global."""
-    return ThreadPoolExecutor(1, "explorer-drawing", give_way)
+    return ThreadPoolExecutor(1, "explorer-printing", give_way)
 
 
 class Owner(Protocol):
@@ -156,42 +160,15 @@ class Settled:
             self._callback()
 
 
-class InTurn:
-    """Draws one figure a turn, so that the server answers everyone else in between."""
-
-    def __init__(self, visit: Visit) -> None:
-        self._visit = visit
-        self._asked: dict[Any, tuple[object, ...]] = {}
-        self._waiting: dict[Any, Callable[[], object]] = {}
-
-    def draw(self, card: Any, draw: Callable[[], object], *inputs: object) -> None:
-        """Queue a card's drawing, unless it was last asked for with the same inputs."""
-        last = self._asked.get(card, ())
-        if len(last) == len(inputs) and all(map(_same, last, inputs, strict=False)):
-            return
-        if not self._waiting:
-            self._visit.later(self._draw_next, 1)
-        self._asked[card], self._waiting[card] = inputs, draw
-
-    def forget(self, *cards: Any) -> None:
-        for card in cards:
-            self._asked.pop(card, None)
-            self._waiting.pop(card, None)
-
-    def _draw_next(self) -> None:
-        if not self._waiting:
-            return
-        card = next(iter(self._waiting))
-        try:
-            self._waiting.pop(card)()
-        except Exception as error:
-            card.clear(explain(error), kind="error")
-        if self._waiting:
-            self._visit.later(self._draw_next, _PAUSE_MS)
-
-
-def _same(one: object, other: object) -> bool:
-    return one is other or (not isinstance(one, pd.DataFrame) and one == other)
+def print_figures(
+    visit: Visit,
+    prepare: Callable[[], Callable[[], bytes]],
+    save: Callable[[bytes], object],
+    fail: Callable[[str], object],
+) -> None:
+    """`prepare` makes the figures. The slow printing that it returns holds up no one else's."""
+    printing = Latest(visit, save, fail, _printing_pool())
+    Latest(visit, printing.request, fail, figure_pool()).request(prepare)
 
 
 class Job:

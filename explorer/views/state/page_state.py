@@ -10,10 +10,12 @@ from param.parameterized import batch_call_watchers
 
 from explorer.core.data.cmd import CMD
 from explorer.core.data.collection import Collection
+from explorer.runtime.cache import remembered
 from explorer.storage.lab import Lab
 from explorer.storage.lessons import Lesson
 from explorer.storage.project import Values
 from explorer.storage.served import Served
+from explorer.storage.work import Work
 from explorer.views.state.bridge import Bridge
 from explorer.views.state.jobs import Visit
 from explorer.views.state.resolution import (
@@ -100,9 +102,11 @@ class State(Settings):
 
     def restore(self, asked: Mapping[str, Any], recalled: Container[str] = ()) -> list[str]:
         """Apply every value that can be applied, and return a sentence for each that cannot."""
-        work, now = self.workspace.work, self._values()
+        with self.workspace.lock:
+            work, mirrored = self.workspace.work, _mirrored(self.workspace)
+        now = self._values()
         values, problems = resolve(asked, now, work, recalled)
-        mirrored = _mirrored(self.workspace) | {"collection": work.sets[values[SET]]}
+        mirrored["collection"] = work.sets[values[SET]]
         # Watchers hear nothing until all is set, since a cluster means nothing without its set.
         with batch_call_watchers(self), batch_call_watchers(self.stability_settings):
             for name, value in mirrored.items():
@@ -128,7 +132,7 @@ class State(Settings):
         if title == self.collection.title:
             self.restore({"marked": names})
         elif not self.lesson:
-            self.workspace.change(self.workspace.work.selecting(("set", title), {"marked": names}))
+            self.workspace.change(lambda work: work.selecting(("set", title), {"marked": names}))
 
     def _values(self) -> Values:
         title = self.collection.title if self.collection else None
@@ -160,7 +164,7 @@ class State(Settings):
             self._saved_view = view
             self._put_away(BELONGS_TO if claim else ())
             workspace.attend(self)
-            workspace.change(replace(workspace.work, view=view))
+            workspace.change(lambda work: replace(work, view=view))
 
     def leave_lesson(self) -> None:
         if self.lesson:
@@ -176,15 +180,16 @@ class State(Settings):
     @contextmanager
     def undoable(self, sentence: str) -> Iterator[None]:
         """Offer to undo the block, if it replaces regions, marks or cuts."""
-        before = self.workspace.work
-        yield
-        after = self.workspace.work.selections
-        if any(
-            values.get(key) and values[key] != after.get(scope, {}).get(key)
-            for scope, values in before.selections.items()
-            for key in HANDMADE
-        ):
-            self.workspace.offer_undo(sentence, before)
+        with self.workspace.lock:  # or another's change would be undone with it
+            before = self.workspace.work
+            yield
+            after = self.workspace.work.selections
+            if any(
+                values.get(key) and values[key] != after.get(scope, {}).get(key)
+                for scope, values in before.selections.items()
+                for key in HANDMADE
+            ):
+                self.workspace.offer_undo(sentence, before)
 
     def _view(self) -> Values:
         return {key: value for key, value in self.snapshot().items() if key not in BELONGS_TO}
@@ -194,11 +199,15 @@ class State(Settings):
         self._put_away(key for key in BELONGS_TO if PARAMETERS[key].name in names)
 
     def _put_away(self, keys: Iterable[str]) -> None:
-        work, values = self.workspace.work, self._values()
-        for key in () if self.lesson else keys:
-            if values[key] != put_away(key, values, work):
-                work = work.selecting(scope_of(key, values, work), {key: values[key]})
-        self.workspace.change(work)
+        values = self._values()
+
+        def with_own(work: Work) -> Work:
+            for key in () if self.lesson else keys:
+                if values[key] != put_away(key, values, work):
+                    work = work.selecting(scope_of(key, values, work), {key: values[key]})
+            return work
+
+        self.workspace.change(with_own)
 
     # What the tabs show
 
@@ -210,6 +219,10 @@ class State(Settings):
         """Its columns. The host's own files may hold more than was published."""
         base = self.launch.served.behind(collection)
         return self.is_host or not (base and base.is_private)
+
+    def as_permitted(self, cmd: CMD) -> CMD:
+        """A CMD of the open set, with no parallax or other column that this visitor may not see."""
+        return cmd if self.may_see(self.collection) else _without_rows(cmd)
 
     def recipe(self) -> Values:
         """The cone that the Members tab shows, and how it is to be searched."""
@@ -244,6 +257,11 @@ class State(Settings):
         self.param.watch(react, [*own, "tab"])
         self.stability_settings.param.watch(react, [name for name in names if name not in own])
         refresh()
+
+
+@remembered
+def _without_rows(cmd: CMD) -> CMD:
+    return replace(cmd, rows=None)
 
 
 def _mirrored(workspace: Workspace) -> dict[str, Any]:

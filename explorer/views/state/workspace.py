@@ -1,6 +1,6 @@
 """One browser's work while it is in memory. Its pages come and go, and only show it.
 
-Everything here runs on the server's event loop.
+Bokeh runs pages on several threads, so whatever reads and then alters a workspace holds its lock.
 """
 
 import threading
@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, Concatenate
 
 from explorer.core.errors import InputError
 from explorer.storage.project import Values
@@ -60,11 +60,22 @@ class Undo:
 Task = Callable[[Work, str], Outcome]
 
 
+def _locked[**Given, Result](
+    method: Callable[Concatenate[Workspace, Given], Result],
+) -> Callable[Concatenate[Workspace, Given], Result]:
+    def with_lock(self: Workspace, /, *given: Given.args, **named: Given.kwargs) -> Result:
+        with self.lock:
+            return method(self, *given, **named)
+
+    return with_lock
+
+
 class Workspace:
     def __init__(self, work: Work, key: str, home: Workspaces) -> None:
         self.work, self._home = work, home
         self._save = partial(home.save, key)
         self._check_growth = partial(home.check_growth, key)
+        self.lock = threading.RLock()
         self.last_seen = time.monotonic()
         self.ended = threading.Event()
         self.undo: Undo | None = None
@@ -82,8 +93,9 @@ class Workspace:
     @property
     def pages(self) -> list[State]:
         """Those that are open, the last used last."""
-        self._pages = [page for page in self._pages if not page.visit.ended.is_set()]
-        return self._pages
+        with self.lock:
+            self._pages = [page for page in self._pages if not page.visit.ended.is_set()]
+            return self._pages
 
     @property
     def is_busy(self) -> bool:
@@ -91,24 +103,32 @@ class Workspace:
 
     def post(self, callback: Callable[..., object], *arguments: object) -> None:
         # In a new context, which holds no page's document.
-        Context().run(self._home.loop.add_callback, callback, *arguments)
+        Context().run(self._home.loop.add_callback, self._run, callback, *arguments)
 
+    @_locked
+    def _run(self, callback: Callable[..., object], *arguments: object) -> None:
+        callback(*arguments)
+
+    @_locked
     def attend(self, page: State) -> None:
         self._pages = [*(other for other in self.pages if other is not page), page]
 
-    def change(self, work: Work, save: bool = True) -> None:
-        if work is not self.work:
+    @_locked
+    def change(self, alter: Callable[[Work], Work], save: bool = True) -> None:
+        if (work := alter(self.work)) is not self.work:
             self.work = work
             self.announce()
             if save:
                 self.save()
 
+    @_locked
     def save(self) -> None:
         self._saver.request(self._save, self.work)
 
     def save_now(self) -> None:
         _SAVING.submit(self._save, self.work).exception()
 
+    @_locked
     def close(self) -> None:
         """Let go of the data now, and not when the garbage collector next comes by."""
         self.ended.set()
@@ -118,35 +138,40 @@ class Workspace:
         for page in self.pages:
             page.visit.post(page.pull)
 
+    @_locked
     def show(self, values: Values) -> None:
         """On the page that was used last or, if there is none, on the next."""
-        self.change(replace(self.work, view=self.work.view | values))
+        self.change(lambda work: replace(work, view=work.view | values))
         for page in self.pages[-1:]:
             page.visit.post(page.present, values)
 
+    @_locked
     def offer_undo(self, sentence: str, before: Work) -> None:
         """For all that has changed since `before`."""
         self.undo = Undo(sentence, before, self.work)
         self.announce()
 
+    @_locked
     def withdraw_undo(self) -> None:
         self.undo = None
         self.announce()
 
+    @_locked
     def take_back(self) -> None:
         if undo := self.undo:
             self.undo, self.reading = None, Status()
-            self.change(self.work.undoing(undo.before, undo.after))
+            self.change(lambda work: work.undoing(undo.before, undo.after))
             if undo.before.view != undo.after.view:
                 self.show(view_defaults() | self.work.view)
 
+    @_locked
     def start_afresh(self, work: Work) -> None:
         if self.runner:
             self.runner.stop()
         self._reader.drop()
         self._tasks.clear()
         self.undo, self.runner, self.reading, self.study = None, None, Status(), Status()
-        self.change(work)
+        self.change(lambda _: work)
         for page in self.pages:
             page.visit.post(
                 page.present, view_defaults() | {SET: next(iter(work.sets))} | work.view
@@ -154,6 +179,7 @@ class Workspace:
 
     # Files are read one at a time and in order, so labels sent next meet the new clusters.
 
+    @_locked
     def read(self, doing: str, task: Task, open_set: str) -> None:
         self._tasks.append((doing, task))
         if len(self._tasks) == 1:
@@ -175,7 +201,7 @@ class Workspace:
         except InputError as error:
             self._refuse(str(error))
             return
-        self.change(work)
+        self.change(lambda _: work)
         if outcome.show:
             self._open_set = outcome.show.get(SET, self._open_set)
             self.show(outcome.show)

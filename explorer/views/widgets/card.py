@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
-from importlib import import_module
+from operator import call
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,12 +13,14 @@ import panel as pn
 import panel_material_ui as pmui
 
 from explorer.storage.writing import Units, rounded, write_table
-from explorer.views.state.jobs import Latest, drawing_pool
+from explorer.views.state.jobs import Latest, figure_pool, print_figures
 from explorer.views.state.page_state import State
 from explorer.views.state.settings import TABLE_FORMATS
 from explorer.views.widgets.layout import Part, column
 from explorer.views.widgets.text import Text
-from explorer.views.workarounds import Island, holoviews_pane, weakly_hooked
+from explorer.views.workarounds import Island
+lazy from explorer.plots.export import drawing
+lazy from explorer.plots.style import for_screen
 
 _TABLES = {f"Table as {name}": ending for name, ending in TABLE_FORMATS.items()}
 
@@ -59,6 +61,8 @@ class Card(Part):
             margin=(0, 6),
         )
         self.message, self.caption = Text(), Text()
+        self._inputs: tuple[object, ...] = ()
+        self._drawing = Latest(state.visit, call, partial(self.clear, kind="error"), figure_pool())
         self._plot = Island(
             sizing_mode="stretch_width",
             margin=(0, 8),
@@ -81,21 +85,35 @@ class Card(Part):
         self.title, self._help = title, help_text or self._help
         self._heading.title(self.title, self._help)
 
-    def hooked(self, figure: Any, hook: Callable[[Any, Any], object]) -> Any:
-        """The figure with a HoloViews hook, in place of the card's last one."""
-        self._hook = hook
-        return weakly_hooked(figure, hook)
+    def wants(self, *inputs: object) -> bool:
+        """False if it was last asked about these same values, and these very tables."""
+        last, self._inputs = self._inputs, inputs
+        return len(last) != len(inputs) or not all(map(_same, last, inputs, strict=False))
 
     def show(
-        self, figure: Any, table: pd.DataFrame, for_print: Callable[[], Any] | None = None
+        self,
+        figure: Callable[[], Any],
+        table: pd.DataFrame,
+        then: Callable[[Any], object] = lambda _: None,
+        for_print: Callable[[], Any] | None = None,
     ) -> None:
-        """Draw a HoloViews figure. Exports give the table, and `for_print`'s figure if given."""
-        self.show_live(holoviews_pane(figure), for_print or (lambda: figure), lambda: table)
+        """Draw a HoloViews figure, which is made on another thread: hand it values, not the state.
+
+        `then` gets the Bokeh figure as it joins the page, and sets any words that go with it.
+        Exports give the table, and `for_print`'s figure if there is one.
+        """
+
+        def place(drawn: Any) -> None:
+            pane = pn.pane.Bokeh(drawn, sizing_mode="stretch_both", margin=0)
+            self.show_live(pane, for_print or figure, lambda: table)
+            then(drawn)
+
+        self._drawing.request(lambda: partial(place, for_screen(figure())))
 
     def show_live(
         self, pane: Any, figure: Callable[[], Any], table: Callable[[], pd.DataFrame]
     ) -> None:
-        """Show a pane that updates itself; the figure and table are made only for an export."""
+        """Show a pane that updates itself. The figure and table are made only for an export."""
         self._figure, self._table = figure, table
         if self._plot.objects != [pane]:
             self._plot.objects = [pane]
@@ -103,7 +121,9 @@ class Card(Part):
         self.message.say()
 
     def clear(self, sentence: str = "", kind: str = "info") -> None:
-        """Put a sentence in the plot's place."""
+        """Put a sentence in the place of the plot, and of any that is on its way."""
+        self._drawing.drop()
+        self._inputs = ()
         self._plot.visible, self._menu.disabled = False, True
         self.message.say(sentence, kind=kind)
         self.caption.say()
@@ -116,14 +136,16 @@ class Card(Part):
         ending = _TABLES.get(label, label.lower())
         save = partial(state.bridge.save, f"{file_stem(title)}.{ending}")
 
-        def draw(exporter: Any) -> None:
-            drawing = exporter.drawing(self._figure(), ending, title)
-            Latest(state.visit, save, self.message.error, drawing_pool()).request(drawing)
-
         if label in _TABLES:
             table = rounded(self._table())
             table = table.assign(**{k: v for k, v in subject.items() if k not in table})
             Latest(state.visit, save, self.message.error).request(table_bytes, ending, table)
-        else:  # Matplotlib is slow to import, and no other visitor should wait for that.
-            loading = Latest(state.visit, draw, self.message.error)
-            loading.request(import_module, "explorer.plots.export")
+        else:
+            figure = self._figure
+            print_figures(
+                state.visit, lambda: drawing(figure(), ending, title), save, self.message.error
+            )
+
+
+def _same(one: object, other: object) -> bool:
+    return one is other or (not isinstance(one, pd.DataFrame) and one == other)

@@ -11,18 +11,40 @@ from bokeh.models import CustomJSTickFormatter
 from explorer.catalogs.formats.cells import to_number
 from explorer.views.widgets.layout import column
 from explorer.views.widgets.text import Text
-from explorer.views.workarounds import plain, report_at_once
+from explorer.views.workarounds import plain, put_text, report_at_once
 
 _CONTROL = {"sizing_mode": "stretch_width", "margin": (6, 14), "size": "small"}
 
 
-def slider(parameter: param.Number, unit: str = "", digits: int = 0) -> pmui.FloatSlider:
-    """A slider that reports every position at once."""
+def slider(
+    parameter: param.Number,
+    unit: str = "",
+    digits: int = 0,
+    on_hand: Callable[[], object] = lambda: None,
+) -> pmui.FloatSlider:
+    """A slider that reports every position at once. `on_hand` hears when a person moves it."""
+    owner, name, (start, end) = parameter.owner, parameter.name, parameter.bounds
     kind = pmui.IntSlider if isinstance(parameter, param.Integer) else pmui.FloatSlider
-    shown = CustomJSTickFormatter(code=f"return tick.toFixed({digits}) + {unit!r}")
-    still = {"& .MuiSlider-thumb, & .MuiSlider-track": {"transition": "none"}}  # no wasted frames
-    options = _CONTROL | {"margin": (2, 14, 0, 14), "tooltips": False, "sx": still}
-    widget = kind.from_param(parameter, format=shown, **options)
+    widget = kind(
+        label=parameter.label,
+        description=parameter.doc,
+        value=getattr(owner, name),
+        start=start,
+        end=end,
+        step=parameter.step or 1,
+        format=CustomJSTickFormatter(code=f"return tick.toFixed({digits}) + {unit!r}"),
+        tooltips=False,
+        sx={"& .MuiSlider-thumb, & .MuiSlider-track": {"transition": "none"}},  # no wasted frames
+        **_CONTROL | {"margin": (2, 14, 0, 14)},
+    )
+
+    def moved(event: Any) -> None:
+        if event.new != getattr(owner, name):
+            on_hand()
+            setattr(owner, name, event.new)
+
+    widget.param.watch(moved, "value")
+    owner.param.watch(lambda _: setattr(widget, "value", getattr(owner, name)), name)
     report_at_once(widget)
     return widget
 
@@ -42,7 +64,7 @@ def number_input(parameter: param.Integer) -> pmui.TextInput:
         text = str(getattr(owner, name))
         box.param.update(error_state=bool(problem), helper_text=problem)
         if box.value != text:
-            box.param.update(value=text, value_input=text)
+            put_text(box, text)
 
     def typed(event: Any) -> None:
         if event.new == str(getattr(owner, name)):

@@ -1,0 +1,49 @@
+// Draws what Depth and Reddening do to a CMD before the server has answered. Even dust only moves
+// the picture, and the clean splits are known to the last level. The server's frame then replaces
+// this one, and brings the marks that go with it.
+function drawAheadOfServer(bridge, doc) {
+  const followed = new WeakSet()
+  const local = { sync: false }
+  let sliders = {}
+
+  function follow(model) {
+    if (!followed.has(model)) model.change.connect(draw)
+    followed.add(model)
+  }
+
+  function draw() {
+    for (const figure of ["cmd", "compared"]) {
+      const part = name => doc.get_model_by_name(`${figure}.${name}`)
+      const drawn = part("drawn")
+      if (!drawn?.data.reddening.length) continue
+      follow(drawn)
+      const { reddening: [reddening], is_clean: [isClean], x: [x], y: [y] } = drawn.data
+      const more = (sliders.Reddening?.value ?? reddening) - reddening
+      part("across").setv({ value: more * x }, local)
+      part("down").setv({ value: more * y }, local)
+
+      const depth = sliders.Depth?.value
+      const [all, splits] = [part("deepest").data, part("splits")]
+      if (depth && isClean && all.level.length && splits.data.level.length != 2 ** depth - 1) {
+        splits.setv({ data: cut(all, depth, reddening * x, reddening * y) }, local)
+      }
+    }
+  }
+
+  function cut(all, depth, x, y) {
+    const rows = [...all.level.keys()].filter(row => all.level[row] <= depth)
+    const shift = (name, row) =>
+      name == "median" ? (all.level[row] % 2 ? x : y) : ({ x0: x, x1: x, y0: y, y1: y })[name] ?? 0
+    const column = name => rows.map(row => all[name][row] + shift(name, row))
+    return Object.fromEntries(Object.keys(all).map(name => [name, column(name)]))
+  }
+
+  doc.on_change(({ model, attr }) => {
+    if (attr == "value" && bridge.tab == "CMD" && ["Depth", "Reddening"].includes(model.label)) {
+      follow((sliders[model.label] = model))
+      draw()
+    }
+  })
+  // A tab's sliders leave the page with it, and hear of no later change.
+  bridge.on("tab", () => ((sliders = {}), draw()))
+}

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import psutil
+from playwright.sync_api import expect
 from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import websocket_connect
 
@@ -27,6 +28,8 @@ SECONDS = 40
 # Visitors, seconds between each one's moves, and whether a tenth of them do heavier work instead.
 CLASSES = ((30, 1, False), (100, 5, False), (20, 2, True), (100, 5, True))
 SLIDERS = {"Contamination": 1, "Reddening": 0.01, "Patchy dust": 0.005, "Photometric error": 0.005}
+# Each tab, and a word that comes only with its result.
+WANDERED = {"Fit": "Goodness", "Map": "drawn as CMDs", "Robustness": "Past it", "Data": "Kept "}
 
 
 class Visitor:
@@ -35,7 +38,7 @@ class Visitor:
         token = re.findall(r'"token":"([^"]+)"', page)[0]
         request = HTTPRequest(f"ws{url[4:]}ws", headers={"Origin": url.rstrip("/")})
         self.socket = await websocket_connect(request, subprotocols=["bokeh", token])
-        self.step = SLIDERS[slider]
+        self.step, self.waits = SLIDERS[slider], []
         await self.receive()
         self.send("PULL-DOC-REQ", {})
         document = json.loads(await self.receive())
@@ -66,13 +69,17 @@ class Visitor:
 
     async def wander(self, rng: random.Random) -> list[float]:
         """Open four tabs for the first time, among them a fit."""
-        for tab in rng.sample(["Fit", "Map", "Robustness", "Data"], 4):
-            await asyncio.sleep(rng.uniform(0, SECONDS / 2.5))
+        for tab, proof in rng.sample(list(WANDERED.items()), 4):
+            await asyncio.sleep(rng.uniform(0, SECONDS / 4))
             model = {"id": self.tabs}
             self.patch(
                 {"kind": "ModelChanged", "model": model, "attr": "active", "new": TABS.index(tab)}
             )
-            await asyncio.wait_for(self.receive(), 20)
+            start = time.perf_counter()
+            async with asyncio.timeout(30):
+                while proof not in await self.receive():
+                    pass
+            self.waits.append(time.perf_counter() - start)
         return []
 
     async def move(self, pause: int, rng: random.Random) -> list[float]:
@@ -111,6 +118,7 @@ def work_hard(server: Server, is_ready: threading.Event, may_start: threading.Ev
         np.random.default_rng(0).normal((1, 18), 0.3, (300_000, 2)), columns=["B-V", "V"]
     )
     content = stars.to_csv(index=False).encode()
+    expect.set_options(timeout=20_000)
     with chromium() as browser:
         page = browser.new_page()
         page.goto(f"{server.url}?tab=Data")
@@ -149,6 +157,7 @@ async def hold_class(server: Server, size: int, pause: int, is_mixed: bool) -> d
     results = await asyncio.gather(*work, return_exceptions=True)
     times = np.concatenate([result for result in results if isinstance(result, list)]) * 1e3
     during = memory().rss
+    await asyncio.sleep(1)
     for visitor in visitors:
         visitor.socket.close()
     await asyncio.sleep(30)  # 12 s until the sessions end, and up to 10 more until they are freed
@@ -158,6 +167,7 @@ async def hold_class(server: Server, size: int, pause: int, is_mixed: bool) -> d
         "Mixed": is_mixed,
         "Median (ms)": float(np.median(times)),
         "95% (ms)": float(np.percentile(times, 95)),
+        "Slowest tab (s)": max((s for each in visitors for s in each.waits), default=0.0),
         "Failed": sum(isinstance(each, BaseException) for each in results)
         + server.log.count("Traceback"),
         "Memory before (MB)": before / 1e6,

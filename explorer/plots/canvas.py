@@ -73,7 +73,8 @@ class Canvas:
         for layer, columns in columns_by_layer.items():
             before = self._sent.get(layer)
             if before is None or any(_differ(before[name], columns[name]) for name in columns):
-                self._sources[layer].data = self._sent[layer] = columns
+                self._sent[layer] = columns
+                self._sources[layer].data = {k: _compact(v) for k, v in columns.items()}
 
     def _empty(self, layer: str) -> Columns:
         return {name: [] for name in self._columns[layer]}
@@ -81,3 +82,8 @@ class Canvas:
 
 def _differ(first: Any, second: Any) -> bool:
     return np.asarray(first).tobytes() != np.asarray(second).tobytes()
+
+
+def _compact(values: Any) -> Any:
+    """Each array costs two writes to the socket, so a short one travels as text."""
+    return values.tolist() if isinstance(values, np.ndarray) and values.size <= 32 else values

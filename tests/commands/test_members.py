@@ -8,6 +8,7 @@ import pytest
 from explorer.catalogs.read import read_cmd
 from explorer.catalogs.samples import sample_cone
 from explorer.members import find_members, is_raw_cone, members_of
+from explorer.storage.writing import write_table
 
 TABLE = pd.read_parquet(sample_cone("old")).astype({"ra": float})
 TABLE["source_id"] += 2**62
@@ -15,8 +16,6 @@ VIZIER = {"ra": "RA_ICRS", "dec": "DE_ICRS", "parallax": "Plx", "pmra": "pmRA", 
 VIZIER |= {f"{name}_error": f"e_{own}" for name, own in VIZIER.items()}
 VIZIER |= {"pmra_pmdec_corr": "pmRApmDEcor", "parallax_pmra_corr": "PlxpmRAcor"}
 VIZIER |= {"parallax_pmdec_corr": "PlxpmDEcor", "phot_g_mean_mag": "Gmag"}
-import explorer
-from explorer.storage.writing import write_table
 
 
 def test_every_row_is_printed_with_its_columns_and_then_gives_a_cmd(cli, tmp_path):
@@ -95,8 +94,8 @@ def test_a_raw_cone_is_told_from_its_members():
 
 @pytest.mark.parametrize("ending", ["csv", "parquet", "fits", "vot", "ecsv"])
 def test_simulated_members_are_still_called_so_when_read_back(ending, tmp_path):
-    members = explorer.find_members(explorer.sample_cone("young"))
+    members = find_members(sample_cone("young"))
     write_table(members.stars, path := tmp_path / f"members.{ending}")
-    assert explorer.read_cmd(path).simulated
+    assert read_cmd(path).simulated
     write_table(members.stars.drop(columns="simulated"), path)
-    assert not explorer.read_cmd(path).simulated
+    assert not read_cmd(path).simulated

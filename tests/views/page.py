@@ -13,6 +13,8 @@ class Page:
     def post(self, callback, *arguments):
         self.posted.put(lambda: callback(*arguments))
 
+    post_at_once = post
+
     def later(self, callback, milliseconds):
         self.post(callback)
 

@@ -32,7 +32,7 @@ def fit(state):
 
 @pytest.mark.parametrize("shown", [estimate, fit])
 def test_no_distance_shown_to_a_visitor_rests_on_the_hosts_parallaxes(shown, tmp_path, monkeypatch):
-    monkeypatch.setattr(page_state, "Visit", Page)
+    monkeypatch.setattr(page_state, "Visit", lambda loop: Page())
     survey = Survey(("B", "V", "V"), faint_limit=17)
     stars = simulate_cluster(isochrone_grid(), Cluster(9.0, dm=10, ebv=0.1), survey, 200).stars
     stars = stars.set_axis(["B-V", "V"], axis=1)

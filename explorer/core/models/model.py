@@ -42,6 +42,11 @@ class Estimates:
         pairs = zip(self.targets, self.values[0].tolist(), strict=True)
         return {target: value for target, value in pairs if not np.isnan(value)}
 
+    def row(self, at: int) -> Estimates:
+        """Of one cluster alone."""
+        arrays = (values[at : at + 1] for name, values in vars(self).items() if name != "targets")
+        return Estimates(self.targets, *arrays)
+
     def units(self) -> dict[str, str]:
         """The units of `to_frame`'s columns; blank where a label's is not known."""
         return {name + end: unit(name) for name in self.targets for end in ("", "_lo", "_hi")}

@@ -43,6 +43,7 @@ class EstimatePanel(Viewer):
         self._readings = Latest(state.visit, self._show, self._mark.error)
         self._cmd: CMD | None = None
         self._clean = state.as_permitted(state.cmd)
+        self._labels: dict[str, float] = {}
         self._asked: tuple[Any, ...] = ()
         self._job: Job | None = None
         self._source: Source | None = None
@@ -56,6 +57,10 @@ class EstimatePanel(Viewer):
         if asked != self._asked:
             self._asked, self._source, self._isochrone = asked, None, {}
             self._clean, state.has_estimate = state.as_permitted(state.cmd), False
+            labels = state.collection.labels
+            self._labels = (
+                labels.loc[state.cluster].to_dict() if state.cluster in labels.index else {}
+            )
             self._readings.drop()
             if self._job:
                 self._job.cancel()
@@ -105,8 +110,8 @@ class EstimatePanel(Viewer):
         else:
             self._table.table(table)
         self._mark.say(now.reasons[0], kind="warning" if np.isnan(now.values).any() else "plain")
-        listed = self._state.collection.labels.reindex([self._state.cluster], columns=list(targets))
-        known = ", ".join(f"{symbol(k)} {v:.2f}" for k, v in listed.iloc[0].dropna().items())
+        listed = ((symbol(name), self._labels.get(name, np.nan)) for name in targets)
+        known = ", ".join(f"{name} {value:.2f}" for name, value in listed if not np.isnan(value))
         self._about.say(
             reading.source.description
             + f" Its own labels: {known}." * bool(known)
@@ -148,10 +153,10 @@ def _read(source: Source, cmd: CMD, clean: CMD) -> _Reading:
     if source.model is None:
         fit = _fitted(clean)
         return _Reading(source, fit, fit, _isochrone(fit, {}))
-    now, before = (
-        supported(source.model, simulated, _summary(each), targets=source.targets)
-        for each in (cmd, clean)
+    both = supported(
+        source.model, simulated, [_summary(cmd), _summary(clean)], None, source.targets
     )
+    now, before = both.row(0), both.row(1)
     otherwise = simulated.predict(_summary(cmd)).first() if simulated.axes.matches(cmd.axes) else {}
     return _Reading(source, now, before, _isochrone(now, otherwise))
 

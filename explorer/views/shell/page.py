@@ -1,7 +1,7 @@
 """The page around the tabs. A tab is imported and built when it is first opened."""
 
 import json
-from functools import partial
+from functools import cache, partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -10,6 +10,7 @@ import panel_material_ui as pmui
 
 from explorer.bundled import ASSETS
 from explorer.views.shell.notices import notices
+from explorer.views.state.jobs import figure_pool
 from explorer.views.state.page_state import State
 from explorer.views.state.settings import TABS
 from explorer.views.widgets.controls import button
@@ -33,7 +34,7 @@ class Dashboard:
     def __init__(self, state: State) -> None:
         self.state = state
         self._views: dict[str, Any] = {}
-        self._tool = ""
+        self._tool, self._shown = "", state.tab
         self._tabs = pmui.TabMenu(
             items=[{"label": tab} for tab in TABS],
             active=TABS.index(state.tab),
@@ -61,7 +62,7 @@ class Dashboard:
             theme_config={mode: _LOOK[mode] | _LOOK["both"] for mode in ("light", "dark")},
             sx=_LOOK["page"],
         )
-        self._tabs.param.watch(lambda event: state.param.update(tab=TABS[event.new]), "active")
+        self._tabs.param.watch(self._chosen, "active")
         self.page.param.watch(lambda event: state.param.update(dark=event.new), "dark_theme")
         state.param.watch(self._show_tab, "tab")
         state.param.watch(self._show_lesson, "lesson")
@@ -71,6 +72,13 @@ class Dashboard:
         self._restyle()
         self._show_tab()
         state.visit.post(self._show_tools)
+        state.visit.post(state.visit.later, _warm_up, 1500)
+
+    def _chosen(self, event: Any) -> None:
+        # A widget reports on the event loop, where building a tab would hold up everyone.
+        if (tab := TABS[event.new]) != self._shown:
+            self._shown = tab
+            self.state.visit.post(lambda: self.state.param.update(tab=self._shown))
 
     def _show_tools(self) -> None:
         lessons = button("Lessons", partial(self._use, "Lessons"), **_LOOK["header_button"])
@@ -92,7 +100,8 @@ class Dashboard:
         self.page.param.update(contextbar_open=False, contextbar=[])
 
     def _show_tab(self, *_: object) -> None:
-        self._tabs.active = TABS.index(self.state.tab)
+        self._shown = self.state.tab
+        self._tabs.active = TABS.index(self._shown)
         for tab, body in self._bodies.items():
             body.visible = tab == self.state.tab
             if body.visible and not body.objects:
@@ -105,8 +114,7 @@ class Dashboard:
 
     def _view(self, label: str) -> Any:
         if label not in self._views:
-            name = _TOOLS.get(label, f"{label.lower()}.tab:{label.title()}View")
-            self._views[label] = resolve_name(f"explorer.views.{name}")(self.state)
+            self._views[label] = _maker(label)(self.state)
         return self._views[label]
 
     def _use(self, tool: str) -> None:
@@ -133,3 +141,16 @@ class Dashboard:
         width = 380 if state.bridge.type_size == 22 else 290
         tool_width = width + (230 if self._tool == "Show the code" else 20)
         page.param.update(dark_theme=state.dark, sidebar_width=width, contextbar_width=tool_width)
+
+
+def _maker(label: str) -> Any:
+    name = _TOOLS.get(label, f"{label.lower()}.tab:{label.title()}View")
+    return resolve_name(f"explorer.views.{name}")
+
+
+@cache
+def _warm_up() -> None:
+    """Once the first page is up, import what the other tabs and the first export would wait for."""
+    for tab in TABS:
+        figure_pool().submit(_maker, tab)
+    figure_pool().submit(resolve_name, "explorer.plots.export")

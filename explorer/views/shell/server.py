@@ -63,6 +63,7 @@ def serve(launch: Launch, hosting: Hosting, open_browser: bool) -> None:
     # Loading the compiled kernels now spares the first visitor the wait.
     make_frame(Perturber(collection.cmds[opening_cluster(collection)]), Perturbation(), 3)
     gc.freeze()  # Collections then pass over the libraries, and pause the sliders far less.
+    gc.set_threshold(20_000, 10, 100)  # A full one takes a second with a class, so it is rare.
     server.start()
     address = f"http://localhost:{port}{hosting.prefix}/" + f"?token={gate.token}" * launch.shared
     print(f"CMD Explorer is at {address} (Ctrl+C stops it)", file=sys.stderr)

@@ -9,16 +9,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache, partial
 from typing import Any, Protocol
-
-import panel as pn
-from panel.io.state import set_curdoc
 
 from explorer.core.errors import InputError
 from explorer.runtime.progress import Progress, Steps, cancellable, checkpoint, finish
 from explorer.runtime.workers import give_way, shared_pool, thread_pool
+from explorer.views.state.visit import Visit
 
 _log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_REPORTS = 0.4
@@ -33,13 +30,13 @@ def quick_pool() -> Executor:
 @cache
 def figure_pool() -> Executor:
     """The one thread that makes HoloViews figures, since their options are global."""
-    return ThreadPoolExecutor(1, "explorer-figures", give_way)
+    return ThreadPoolExecutor(1, "explorer-figures")
 
 
 @cache
 def _printing_pool() -> Executor:
     """One thread, since Matplotlib's settings are global."""
-    return ThreadPoolExecutor(1, "explorer-printing", give_way)
+    return ThreadPoolExecutor(1, "explorer-printing")
 
 
 class Owner(Protocol):
@@ -50,43 +47,8 @@ class Owner(Protocol):
     def post(self, callback: Callable[..., object], *arguments: object) -> None:
         """Run the callback where the owner lives, from any thread."""
 
-
-class Visit:
-    """One browser's time on the page: the way back to its document from another thread."""
-
-    def __init__(self) -> None:
-        self._document = pn.state.curdoc
-        self.ended = threading.Event()
-        # Panel drops changes made between sending the page and hearing that it has loaded.
-        self._until_loaded: list[Callable[[], object]] | None = []
-        pn.state.onload(self._loaded)
-        pn.state.on_session_destroyed(partial(_end, self.ended))
-
-    def post(self, callback: Callable[..., object], *arguments: object) -> None:
-        """Run the callback on the page, from any thread."""
-        if not self.ended.is_set():
-            # The document can be torn down between that check and this call.
-            with suppress(AttributeError, RuntimeError):
-                self._document.add_next_tick_callback(partial(self._run, callback, *arguments))
-
-    def later(self, callback: Callable[[], object], milliseconds: int) -> None:
-        self._document.add_timeout_callback(partial(self._run, callback), milliseconds)
-
-    def _run(self, callback: Callable[..., object], *arguments: object) -> None:
-        if self._until_loaded is not None:
-            self._until_loaded.append(partial(callback, *arguments))
-        elif not self.ended.is_set():
-            with set_curdoc(self._document), pn.io.hold(self._document):
-                callback(*arguments)
-
-    def _loaded(self) -> None:
-        waiting, self._until_loaded = self._until_loaded or [], None
-        for callback in waiting:
-            self.post(callback)
-
-
-def _end(ended: threading.Event, _context: object) -> None:
-    ended.set()
+    def post_at_once(self, callback: Callable[..., object], *arguments: object) -> None:
+        """The same, ahead of anything that can wait."""
 
 
 def explain(error: BaseException) -> str:
@@ -107,7 +69,8 @@ class Latest:
         fail: Callable[[str], object],
         pool: Executor | None = None,
     ) -> None:
-        self._owner, self._show, self._fail = owner, show, fail
+        self._show, self._fail = show, fail
+        self._post = owner.post_at_once if pool is quick_pool() else owner.post
         self._pool = pool or shared_pool()
         self._waiting: Callable[[], object] | None = None
         self._running = self._unwanted = False
@@ -129,7 +92,7 @@ class Latest:
         if self._waiting and not self._running:
             work, self._waiting = self._waiting, None
             self._running, self._unwanted = True, False
-            self._pool.submit(work).add_done_callback(partial(self._owner.post, self._finish))
+            self._pool.submit(work).add_done_callback(partial(self._post, self._finish))
 
     def _finish(self, future: Future[Any]) -> None:
         try:
@@ -157,7 +120,7 @@ class Settled:
 
     def _fire(self, trigger: int) -> None:
         if trigger == self._triggers:
-            self._callback()
+            self._visit.post(lambda: trigger == self._triggers and self._callback())
 
 
 def print_figures(

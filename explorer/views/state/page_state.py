@@ -17,7 +17,6 @@ from explorer.storage.project import Values
 from explorer.storage.served import Served
 from explorer.storage.work import Work
 from explorer.views.state.bridge import Bridge
-from explorer.views.state.jobs import Visit
 from explorer.views.state.resolution import (
     BELONGS_TO,
     HANDMADE,
@@ -31,6 +30,7 @@ from explorer.views.state.scene import Scene, next_scene
 from explorer.views.state.settings import FIT_SLIDERS, ISOCHRONE, SEARCH, Settings
 from explorer.views.state.snapshot import PARAMETERS, SET
 from explorer.views.state.stability_settings import StabilitySettings
+from explorer.views.state.visit import Visit
 from explorer.views.state.workspace import Task, Workspace
 
 _OF_WORK = ("field", "isochrone_file", "tables", "studies", "question", "selections")
@@ -69,7 +69,7 @@ class State(Settings):
         super().__init__(**_mirrored(workspace))
         self.launch, self.workspace, self.is_host = launch, workspace, is_host
         self.stability_settings = StabilitySettings()
-        self.visit = Visit()
+        self.visit = Visit(workspace.loop)
         self._scenes: dict[bool, Scene] = {}
         self.bridge = Bridge(tab=self.param.tab, width=0, height=0, margin=0)
         self.notices, workspace.problems = workspace.problems, []

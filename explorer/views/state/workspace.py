@@ -72,7 +72,7 @@ def _locked[**Given, Result](
 
 class Workspace:
     def __init__(self, work: Work, key: str, home: Workspaces) -> None:
-        self.work, self._home = work, home
+        self.work, self.loop = work, home.loop
         self._save = partial(home.save, key)
         self._check_growth = partial(home.check_growth, key)
         self.lock = threading.RLock()
@@ -103,7 +103,9 @@ class Workspace:
 
     def post(self, callback: Callable[..., object], *arguments: object) -> None:
         # In a new context, which holds no page's document.
-        Context().run(self._home.loop.add_callback, self._run, callback, *arguments)
+        Context().run(self.loop.add_callback, self._run, callback, *arguments)
+
+    post_at_once = post
 
     @_locked
     def _run(self, callback: Callable[..., object], *arguments: object) -> None:

@@ -6,6 +6,7 @@ server no core. An update is timed from sending the slider's value to the arriva
 
 import asyncio
 import json
+import os
 import random
 import re
 import threading
@@ -118,6 +119,8 @@ def work_hard(server: Server, is_ready: threading.Event, may_start: threading.Ev
         np.random.default_rng(0).normal((1, 18), 0.3, (300_000, 2)), columns=["B-V", "V"]
     )
     content = stars.to_csv(index=False).encode()
+    # A student's browser is not on the server, so this one yields the cores as a long job does.
+    os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 7)
     expect.set_options(timeout=20_000)
     with chromium() as browser:
         page = browser.new_page()

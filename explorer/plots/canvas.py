@@ -12,6 +12,8 @@ from bokeh.plotting import figure
 from explorer.plots.cmd_layers import Columns
 
 ZOOM_PAUSE_MS = 60  # how long the wheel must rest before the browser reports the new view
+# Bokeh would also build these, for selected and muted marks.
+UNUSED_GLYPHS = dict.fromkeys(("selection_glyph", "nonselection_glyph", "muted_glyph"))
 
 _SCREEN_PIXELS_PER_BIN = 2
 
@@ -58,9 +60,7 @@ class Canvas:
             self.figure.on_change(size, resized)
 
     def _add(self, layer: str, glyph: Any) -> Any:
-        # The plotting methods would also build glyphs for selected and muted marks.
-        unused = dict.fromkeys(("selection_glyph", "nonselection_glyph", "muted_glyph"))
-        return self.figure.add_glyph(self._sources[layer], glyph, name=layer, **unused)
+        return self.figure.add_glyph(self._sources[layer], glyph, name=layer, **UNUSED_GLYPHS)
 
     def _frame(self, labels: Sequence[str], x: Sequence[float], y: Sequence[float]) -> None:
         self.figure.xaxis.axis_label, self.figure.yaxis.axis_label = labels

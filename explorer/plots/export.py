@@ -94,7 +94,10 @@ def _matplotlib_options(part: Any) -> dict[str, Any]:
         if options.get("color", "") is None:  # an open marker
             options |= {"color": "none"}
         is_stroke = options.get("marker") == "x"
-        options["edgecolors"] = None if is_stroke else options.get("edgecolors") or "none"
+        if is_stroke:
+            options["edgecolors"] = None
+        elif not options.get("edgecolors"):  # With "none", Matplotlib writes each dot out in full.
+            options |= {"edgecolors": "face", "linewidth": 0}
     if isinstance(part, hv.Area) and "color" in options:
         options["facecolor"] = options.pop("color")
     groups = hv.Store.options(backend="matplotlib")[type(part).__name__].groups.values()

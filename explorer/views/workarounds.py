@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import panel as pn
+import panel_material_ui as pmui
 from bokeh.models import Axis, ColorBar, Grid, Legend, Pane, Title, Toolbar
 from panel.io.resources import LOCAL_DIST
 from panel.reactive import Syncable
@@ -24,6 +25,8 @@ logging.getLogger("asyncio").addFilter(
 warnings.filterwarnings("ignore", "reference already known")
 # A click first applies any change that is pending, and would do so without the document's lock.
 Syncable._event_coroutine.lock = True
+# Each click of any visitor would send every page two messages, for a busy sign that we do not show.
+pmui.Page._watch_busy = lambda page: None
 
 
 def prepare_document() -> None:
@@ -33,8 +36,8 @@ def prepare_document() -> None:
 
 
 def report_at_once(widget: Any) -> None:
-    """Panel would hold each change back for 20 ms, and tell every page that it is busy."""
-    widget._debounce, widget._busy__ignore = 0, ["value", "value_throttled"]
+    """Panel would hold each change back for 20 ms."""
+    widget._debounce = 0
 
 
 def take_uploads(file_input: Any, handle: Callable[[Any], object]) -> Callable[[Any], object]:

@@ -33,8 +33,14 @@ def test_the_log_filter_is_needed_as_updates_to_a_closed_page_are_abandoned():
     assert WebSocketClosedError in map(type, asyncio.run(leave()))
 
 
-def test_the_lock_on_events_is_needed_as_stock_panel_asks_for_none():
-    script = "import panel.reactive as r; assert not hasattr(r.Syncable._event_coroutine, 'lock')"
+def test_the_patches_are_needed_as_stock_events_take_no_lock_and_every_page_hears_of_them():
+    script = """if True:
+        import panel as pn, panel_material_ui as pmui
+        assert not hasattr(pn.reactive.Syncable._event_coroutine, "lock")
+        page = pmui.Page(busy_indicator=None)
+        pn.state._add_busy_event("another visitor's click")
+        assert page.busy
+    """
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
@@ -45,7 +51,6 @@ def test_prepare_document_is_needed_as_stylesheets_come_from_outside_by_default(
 
 def test_report_at_once_is_needed_as_a_stock_slider_waits_and_has_no_setting_for_it():
     assert pmui.FloatSlider._debounce > 0
-    assert "value" not in pmui.FloatSlider._busy__ignore
     assert not [name for name in pmui.FloatSlider.param if "debounce" in name]
 
 

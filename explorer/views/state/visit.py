@@ -1,6 +1,7 @@
 """One browser's time on the page: the way back to its document from another thread."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import Callable
 from contextvars import Context
@@ -15,6 +16,8 @@ from tornado.ioloop import IOLoop
 _TURN = asyncio.Lock()
 _LONGEST_TURN = 1.0  # seconds, after which a page on a slow link keeps no one waiting
 
+_log = logging.getLogger(__name__)
+
 
 class Visit:
     """Any thread may call these. What is posted runs with the page's document locked."""
@@ -22,7 +25,7 @@ class Visit:
     def __init__(self, loop: IOLoop) -> None:
         self._document, self._loop = pn.state.curdoc, loop
         self.ended, self._is_loaded = threading.Event(), asyncio.Event()
-        self._in_order = asyncio.Lock()
+        self._in_order, self._waiting = asyncio.Lock(), list[Callable[[], object]]()
         # Panel drops changes made between sending the page and hearing that it has loaded.
         pn.state.onload(partial(self._on_loop, self._is_loaded.set))
         pn.state.on_session_destroyed(self._end)
@@ -44,17 +47,24 @@ class Visit:
         Context().run(self._loop.add_callback, *call)
 
     async def _in_turn(self, callback: Callable[[], object]) -> None:
+        self._waiting.append(callback)
         async with self._in_order:
             await self._is_loaded.wait()
-            async with _TURN:
-                running = asyncio.create_task(self._locked(callback))
-                await asyncio.wait([running], timeout=_LONGEST_TURN)
-            await running
+            if self._waiting:  # One turn, and one message, serve all that has gathered by then.
+                async with _TURN:
+                    callbacks, self._waiting = self._waiting, []
+                    running = asyncio.create_task(self._locked(*callbacks))
+                    await asyncio.wait([running], timeout=_LONGEST_TURN)
+                await running
 
-    async def _locked(self, callback: Callable[[], object]) -> None:
+    async def _locked(self, *callbacks: Callable[[], object]) -> None:
         def run(document: Any) -> None:
             with set_curdoc(document), pn.io.hold(document):
-                callback()
+                for callback in callbacks:
+                    try:
+                        callback()
+                    except Exception:
+                        _log.exception("Unexpected error")
 
         await self._is_loaded.wait()
         if not self.ended.is_set():

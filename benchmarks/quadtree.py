@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import numba  # noqa: F401 (or the first small inputs would be run without it)
 import numpy as np
 from scipy.spatial import cKDTree
 

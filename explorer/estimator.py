@@ -16,7 +16,7 @@ from explorer.core.data.cmd import CMD
 from explorer.core.errors import InputError
 from explorer.core.models.best import fit_best
 from explorer.core.models.copies import Examples, copies_for, examples_of
-from explorer.core.models.declining import supported
+from explorer.core.models.declining import judged, supported
 from explorer.core.models.summary import summarise
 from explorer.core.quadtree.features import require_same_bands
 from explorer.core.quadtree.transformer import checked_clouds
@@ -78,9 +78,12 @@ class ClusterRegressor(RegressorMixin, BaseEstimator):
         """A number for every CMD, as scikit-learn needs. One that `estimate` would blank warns."""
         clusters = list(X)
         given = self._summaries(clusters), self._axes(clusters)
-        for sentence in supported(self.model_, gaia_model(), *given).warnings(_names(clusters)):
+        found = self.model_.predict(*given)
+        for sentence in judged(found, self.model_, gaia_model(), given[0]).warnings(
+            _names(clusters)
+        ):
             warnings.warn(sentence, stacklevel=2)
-        values = self.model_.predict(*given).values
+        values = found.values
         return values[:, 0] if self._one_label else values
 
     def estimate(self, X: Iterable[ArrayLike]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The compiled loops that turn columns into stars. Most are branch-free, so that they vectorise."""
 
 import numpy as np
-from numba import uint64
+from numpy import uint64
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Ints
@@ -18,7 +18,7 @@ _GRAIN = 1e10
 _SIZES = np.array([128, 16, 1, 1 / 8, 1 / 64])
 _POWERS = 10.0 ** np.arange(5, 10)
 
-_kernel = compiled(no_cfunc_wrapper=True, error_model="numpy")
+_kernel = compiled(may_interpret=True, no_cfunc_wrapper=True, error_model="numpy")
 
 
 @_kernel

@@ -10,6 +10,7 @@ from explorer.core.models.model import Domain, squared_distances
 from explorer.core.models.network import NetworkModel
 
 _LANDMARKS = 320
+_PIECE = 2048  # rows
 _GAMMA = 0.3
 _LEADING_WEIGHT = 3.0  # of the position and the guide's estimates, against one entry of the shape
 _MOST_ROWS = 4000  # that the scales and landmarks are taken from
@@ -35,6 +36,14 @@ class Basis:
         return cls(domain, guide, hidden_spread, kernel.components_, kernel.normalization_.T)
 
     def expand(self, rows: Floats) -> Floats:
+        """A piece at a time, since the steps take several times the result's memory."""
+        first = self._expand(rows[:_PIECE])
+        features = np.empty((len(rows), first.shape[1]))
+        for at in range(0, len(rows), _PIECE):
+            features[at : at + _PIECE] = self._expand(rows[at : at + _PIECE]) if at else first
+        return features
+
+    def _expand(self, rows: Floats) -> Floats:
         leading, place, hidden = _views(rows, self.domain, self.guide)
         likeness = np.exp(-_GAMMA * squared_distances(place, self.landmarks))
         return np.hstack([leading, place, likeness @ self.whitening, hidden / self.hidden_spread])

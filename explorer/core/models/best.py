@@ -95,7 +95,8 @@ def fit_best(
                 f"Only {known.sum()} training clusters have {names[0]}, and the best model needs "
                 f"at least {FEWEST_CLUSTERS}."
             )
-        rows, values = _moved(examples[known], labels[known][:, columns], names, axes)
+        own = examples if known.all() else examples[known]
+        rows, values = _moved(own, labels[known][:, columns], names, axes)
         fits.append(_fit(columns, rows, values, guide))
     return BestModel(tuple(targets), axes, fits)
 

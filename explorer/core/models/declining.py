@@ -27,7 +27,12 @@ def supported(
     targets: Sequence[str] | None = None,
 ) -> Estimates:
     """As `model.predict`. In its own bands, the `judge` knows fields and shallow catalogues."""
-    found, summaries = model.predict(summaries, axes, targets), np.atleast_2d(summaries)
+    return judged(model.predict(summaries, axes, targets), model, judge, summaries)
+
+
+def judged(found: Estimates, model: Model, judge: NetworkModel, summaries: ArrayLike) -> Estimates:
+    """What is left of the model's estimates for these summaries."""
+    summaries = np.atleast_2d(summaries)
     rows = position_and_shape(summaries)
     can_judge = model.axes is not None and judge.axes.matches(model.axes)
     is_shallow, is_field = judge.doubts(rows) & can_judge

@@ -10,16 +10,17 @@ _CAUTION = 8  # clusters that count as one when penalties are weighed
 
 
 class GroupRidge:
-    """`features` is (cluster, copy, feature). One decomposition serves every label and penalty.
+    """`features` is (cluster, copy, feature), and is overwritten.
 
-    Values are (cluster, copy, label). A `blend` is (penalty, label), with columns that sum to 1.
+    One decomposition serves every label and penalty. Values are (cluster, copy, label). A `blend`
+    is (penalty, label), with columns that sum to 1.
     """
 
     def __init__(self, features: Floats) -> None:
         self._n_clusters, self._copies, width = features.shape
         flat = features.reshape(-1, width)
         self._centre = flat.mean(axis=0)
-        flat = flat - self._centre
+        flat -= self._centre
         strengths, self._axes = np.linalg.eigh(flat.T @ flat)
         self._shrinkages = 1 / (np.maximum(strengths, 0) + self._copies * PENALTIES[:, None])
         self._rotated = flat.reshape(features.shape)

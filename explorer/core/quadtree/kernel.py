@@ -6,7 +6,7 @@ signed one for wrap-around.
 """
 
 import numpy as np
-from numba import int64, uint64
+from numpy import int64, uint64
 
 from explorer.core.arrays import Floats, Ints
 from explorer.core.compiled import compiled
@@ -15,7 +15,7 @@ _ONE = np.uint64(1)
 _SAMPLE_ABOVE = 400  # stars; below this a sample costs more than it saves
 
 
-@compiled()
+@compiled(may_interpret=True)
 def select(values: Floats, rank: int) -> float:
     """Put the value of that rank in its sorted place, with nothing larger before it."""
     low, high, target = uint64(0), uint64(len(values)), uint64(rank)
@@ -46,7 +46,7 @@ def select(values: Floats, rank: int) -> float:
     return values[target]
 
 
-@compiled()
+@compiled(may_interpret=True)
 def middle_of_ranks(values: Floats, scratch: Floats, lower: int, upper: int) -> float:
     """The mean of the values of two ranks that are equal or adjacent. `values` is left alone."""
     n, below, kept = len(values), 0, 0
@@ -66,7 +66,7 @@ def middle_of_ranks(values: Floats, scratch: Floats, lower: int, upper: int) -> 
             value = values[i]
             scratch[edge] = value
             edge += uint64((value >= bottom) & (value <= top))
-        kept = int64(edge)
+        kept = int(int64(edge))
     if not (below <= lower and upper < below + kept):  # no sample, or it missed the ranks
         below, kept = 0, n
         for i in range(uint64(n)):
@@ -80,7 +80,7 @@ def middle_of_ranks(values: Floats, scratch: Floats, lower: int, upper: int) -> 
     return (before + after) / 2
 
 
-@compiled()
+@compiled(may_interpret=True)
 def _divide(
     keys: Floats, values: Floats, median: float, new_keys: Floats, new_values: Floats
 ) -> int:
@@ -93,10 +93,10 @@ def _divide(
         place = left + ((n - _ONE - i) & (is_left - _ONE))
         new_keys[place], new_values[place] = key, values[i]
         left += is_left
-    return int64(left)
+    return int(int64(left))
 
 
-@compiled()
+@compiled(may_interpret=True)
 def split(stars: Floats, spare: Floats, medians: Floats, counts: Ints, boxes: Floats) -> None:
     """Fill in each node's median and star count, in the order node, left subtree, right subtree.
 

@@ -5,7 +5,10 @@ first, then magnitude, then any further axes, in turn. Left is `x < median`, rig
 Depth counts levels, so depth d gives 2**d - 1 medians, ordered node, left subtree, right subtree.
 """
 
+import math
+from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral
@@ -19,6 +22,8 @@ from explorer.core.quadtree.kernel import split
 
 MAX_DEPTH = 16
 _NO_BOXES = np.empty((0, 0, 0))
+_MOST_BYTES_KEPT = 64e6
+_rooms: deque[Floats] = deque(maxlen=2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,13 +154,25 @@ def _grow(axes: Sequence[ArrayLike], depth: int, with_boxes: bool) -> tuple[Floa
     if any(column.ndim != 1 or column.shape != columns[0].shape for column in columns):
         shapes = ", ".join(str(column.shape) for column in columns)
         raise InputError(f"Every axis must be a 1-D array with one value a star; got {shapes}.")
-    stars, spare = np.empty((2, len(columns), len(columns[0])))
+    shape = (2, len(columns), len(columns[0]))
+    room = _room_for(size := math.prod(shape))
+    stars, spare = room[:size].reshape(shape)
     for row, column in zip(stars, columns, strict=True):
         row[:] = column
-    if not np.isfinite(stars).all() or any(np.ma.is_masked(axis) for axis in axes):
+    if not np.isfinite(stars).all() or any(map(np.ma.is_masked, axes)):
         raise InputError("Some stars have a missing or infinite value; drop them first.")
     n_nodes = 2**depth - 1
     medians, counts = np.full(n_nodes, np.nan), np.zeros(n_nodes, np.int64)
     boxes = np.full((n_nodes, len(columns), 2), np.nan) if with_boxes else _NO_BOXES
     split(stars, spare, medians, counts, boxes)
+    if room.nbytes <= _MOST_BYTES_KEPT:
+        _rooms.append(room)
     return medians, counts, boxes
+
+
+def _room_for(size: int) -> Floats:
+    """New memory takes as long to touch as the splits take to find, so some is kept."""
+    with suppress(IndexError):
+        if len(room := _rooms.pop()) >= size:
+            return room
+    return np.empty(size + size // 4)  # with room for contaminants

@@ -19,6 +19,7 @@ from explorer.views.state.visit import Visit
 
 _log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_REPORTS = 0.4
+_HOLOVIEWS = threading.Lock()
 
 
 @cache
@@ -29,7 +30,7 @@ def quick_pool() -> Executor:
 
 @cache
 def figure_pool() -> Executor:
-    """The one thread that makes HoloViews figures, since their options are global."""
+    """One thread for every page's figures, which leaves sliders their share of Python."""
     return ThreadPoolExecutor(1, "explorer-figures")
 
 
@@ -123,6 +124,12 @@ class Settled:
             self._visit.post(lambda: trigger == self._triggers and self._callback())
 
 
+def made[Result](make: Callable[[], Result]) -> Result:
+    """Call what makes HoloViews figures. Their options are global, so one thread may at a time."""
+    with _HOLOVIEWS:
+        return make()
+
+
 def print_figures(
     visit: Visit,
     prepare: Callable[[], Callable[[], bytes]],
@@ -130,8 +137,7 @@ def print_figures(
     fail: Callable[[str], object],
 ) -> None:
     """`prepare` makes the figures. The slow printing that it returns holds up no one else's."""
-    printing = Latest(visit, save, fail, _printing_pool())
-    Latest(visit, printing.request, fail, figure_pool()).request(prepare)
+    Latest(visit, save, fail, _printing_pool()).request(lambda: made(prepare)())
 
 
 class Job:

@@ -13,7 +13,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from explorer.storage.writing import Units, rounded, write_table
-from explorer.views.state.jobs import Latest, figure_pool, print_figures
+from explorer.views.state.jobs import Latest, figure_pool, made, print_figures
 from explorer.views.state.page_state import State
 from explorer.views.state.settings import TABLE_FORMATS
 from explorer.views.widgets.layout import Part, column
@@ -108,7 +108,7 @@ class Card(Part):
             self.show_live(pane, for_print or figure, lambda: table)
             then(drawn)
 
-        self._drawing.request(lambda: partial(place, for_screen(figure())))
+        self._drawing.request(made, lambda: partial(place, for_screen(figure())))
 
     def show_live(
         self, pane: Any, figure: Callable[[], Any], table: Callable[[], pd.DataFrame]

@@ -87,7 +87,7 @@ class Choice:
         """Every row's value on each axis, as (n_axes, n_rows), and its fate."""
         columns = {name: table[name].numbers for name in self.columns}
         quantities, n_rows = (self.color, self.mag, *self.more_axes), len(table)
-        axes = _empty(len(quantities), n_rows)
+        axes = empty(len(quantities), n_rows)
         fate, scratch = np.empty(n_rows, np.int8), np.zeros(min(n_rows, _BLOCK))
         limits = map(float, self.mag_range or (-np.inf, np.inf))
         cut_and_limits = float(self.membership_cut or 0), *limits
@@ -139,7 +139,7 @@ class Arranged(NamedTuple):
 
 def arrange(values: Floats, fate: Codes, clusters: Any, n_clusters: int, rows: bool) -> Arranged:
     """Group the values by their cluster's number and, if asked, keep the `rows` they came from."""
-    counts, out = np.zeros(n_clusters * N_FATES, np.int64), _empty(*values.shape)
+    counts, out = np.zeros(n_clusters * N_FATES, np.int64), empty(*values.shape)
     places = np.empty(len(fate) * rows, np.int64)
     kernel.arrange(values, _read_only(clusters, np.int32), fate, counts, out, places)
     fates = counts.reshape(n_clusters, N_FATES)
@@ -147,7 +147,7 @@ def arrange(values: Floats, fate: Codes, clusters: Any, n_clusters: int, rows: b
     return Arranged(out, places, fates, np.cumsum(sizes) - sizes)
 
 
-def _empty(n_axes: int, n_rows: int) -> Floats:
+def empty(n_axes: int, n_rows: int) -> Floats:
     """Arrow's pool reuses its pages, where NumPy would ask the system for new ones every time."""
     return np.frombuffer(pa.allocate_buffer(8 * n_axes * n_rows)).reshape(n_axes, n_rows)
 

@@ -8,11 +8,14 @@ import numpy as np
 
 from explorer.catalogs.columns.identity import merge_spellings
 from explorer.catalogs.columns.kernel import KEPT, N_FATES
-from explorer.catalogs.columns.selection import arrange
+from explorer.catalogs.columns.selection import arrange, empty
 from explorer.catalogs.survey import parts
 from explorer.catalogs.survey.measure import Measure
-from explorer.catalogs.survey.scan import Load, spans
-from explorer.core.arrays import Ints
+from explorer.catalogs.survey.scan import Load
+from explorer.core.arrays import Floats, Ints
+from explorer.core.compiled import compiled
+
+_LOADS_AT_ONCE = 4  # Each turn opens every file that was set aside.
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,16 +27,32 @@ class Scattered:
 
 
 def gather(scattered: Scattered, measure: Measure) -> Any:
-    pieces = [
-        np.asarray(np.load(aside, mmap_mode="r")).take(spans(starts, lengths), axis=1)
-        for aside, starts, lengths, _ in scattered.runs
-    ]
-    values = np.concatenate(pieces, axis=1)
-    lengths, clusters = (np.concatenate([run[part] for run in scattered.runs]) for part in (2, 3))
-    codes = np.repeat(scattered.clusters.searchsorted(clusters).astype(np.int32), lengths)
-    fate = (values[-1] < 0 if measure.keeps_rows else np.zeros(len(codes), bool)).view(np.int8)
-    stars, _, fates, starts = arrange(values, fate, codes, len(scattered.clusters), rows=False)
-    return measure.function(stars, starts, starts + fates.sum(axis=1))
+    sizes = np.zeros(len(scattered.clusters), np.int64)
+    places = [scattered.clusters.searchsorted(clusters) for *_, clusters in scattered.runs]
+    for (_, _, lengths, _), own in zip(scattered.runs, places, strict=True):
+        np.add.at(sizes, own, lengths)
+    starts = np.cumsum(sizes) - sizes
+    n_axes = len(np.load(scattered.runs[0][0], mmap_mode="r"))
+    free, stars = starts.copy(), empty(n_axes, int(sizes.sum()))
+    for (aside, firsts, lengths, _), own in zip(scattered.runs, places, strict=True):
+        _copy_runs(np.asarray(np.load(aside, mmap_mode="r")), firsts, lengths, own, free, stars)
+    if measure.keeps_rows:  # Non-members came too, and go after each cluster's stars.
+        codes = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        stars = arrange(stars, (stars[-1] < 0).view(np.int8), codes, len(sizes), rows=False).values
+    return measure.function(stars, starts, starts + sizes)
+
+
+@compiled()
+def _copy_runs(
+    values: Floats, firsts: Ints, lengths: Ints, clusters: Ints, free: Ints, out: Floats
+) -> None:
+    """Each run goes to its cluster's next `free` place."""
+    for run in range(len(firsts)):
+        first, place = np.uint64(firsts[run]), np.uint64(free[clusters[run]])
+        for axis in range(len(values)):
+            for i in range(np.uint64(lengths[run])):
+                out[axis, place + i] = values[axis, first + i]
+        free[clusters[run]] += lengths[run]
 
 
 class ClusterIndex:
@@ -65,9 +84,9 @@ class ClusterIndex:
             yield from zip(clusters[load.measured].tolist(), load.results, strict=True)
 
     def scattered(self) -> Iterator[Scattered]:
-        """The clusters that were set aside, about a million stars at a time."""
+        """The clusters that were set aside, a few million stars at a time."""
         sizes, turn_of = self._n_aside[self.waiting], np.full(len(self.fates), -1)
-        turn_of[self.waiting] = (np.cumsum(sizes) - sizes) // parts.LOAD
+        turn_of[self.waiting] = (np.cumsum(sizes) - sizes) // (_LOADS_AT_ONCE * parts.LOAD)
         starts = [np.cumsum(load.n_aside) - load.n_aside for load, _ in self._loads]
         for turn in np.unique(turn_of[self.waiting]):
             runs = []

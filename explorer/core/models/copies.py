@@ -36,8 +36,8 @@ class Examples:
 
 
 def copies_for(n_clusters: int) -> int:
-    """Small sets gain most from copies, and can afford most."""
-    return int(np.clip(8000 // n_clusters, 4, 24))
+    """Small sets gain most from copies, and can afford most. Many thousands need none."""
+    return int(min(np.clip(8000 // n_clusters, 4, 24), max(16_000 // n_clusters, 1)))
 
 
 def examples_of(color: Floats, mag: Floats, copies: int) -> Examples:

@@ -21,7 +21,9 @@ def test_leaving_a_cluster_out_equals_refitting_without_any_of_its_copies():
 
 
 def test_each_label_is_solved_with_its_own_penalty():
-    weights, intercepts = GroupRidge(FEATURES.copy()).solve(VALUES, np.eye(len(PENALTIES))[:, [2, 6]])
+    weights, intercepts = GroupRidge(FEATURES.copy()).solve(
+        VALUES, np.eye(len(PENALTIES))[:, [2, 6]]
+    )
     for label, penalty in enumerate(PENALTIES[[2, 6]]):
         expected = refit(slice(None), penalty)
         assert_allclose(weights[:, label], expected.coef_[label], atol=1e-8)

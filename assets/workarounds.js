@@ -1,7 +1,7 @@
 // What makes up for Panel and Bokeh in the page. Each block has a test, in
 // tests/browser/test_workarounds.py, that fails once it can go.
 
-// Bokeh 3.9 ignores the start of a lasso in the plot's margin, and then throws at every movement.
+// Bokeh 3.10 ignores the start of a lasso in the plot's margin, and then throws at every movement.
 {
   const lasso = Bokeh.Models.LassoSelectTool.prototype.default_view.prototype
   const stock = lasso._pan_start
@@ -11,7 +11,21 @@
   }
 }
 
-// Bokeh 3.9 lets glyphs on the overlay level spill out of the frame and over the axes.
+// Bokeh 3.10 lets glyphs on the overlay level spill out of the frame and over the axes.
 Object.defineProperty(Bokeh.Models.GlyphRenderer.prototype.default_view.prototype, "needs_clip", {
   value: true,
 })
+
+// Bokeh draws text on a canvas outside the page, where a rem never grows. Colour bars and text
+// glyphs read no CSS variable either, so this is their only way to follow projector mode.
+{
+  const box = Bokeh.require("core/graphics").TextBox.prototype
+  const stock = Object.getOwnPropertyDescriptor(box, "visuals").set
+  const rem = () => parseFloat(document.documentElement.style.fontSize) || 16
+  Object.defineProperty(box, "visuals", {
+    set(visuals) {
+      const font_size = visuals.font_size.replace(/^([\d.]+)rem$/, (_, n) => `${n * rem()}px`)
+      stock.call(this, { ...visuals, font_size })
+    },
+  })
+}

@@ -3,21 +3,21 @@
 import holoviews as hv
 
 from explorer.core.data.labels import with_unit
-from explorer.plots.map_layers import DOT_SIZE, ENDS, FRAMES, LINK, MapPicture, map_layers
+from explorer.plots.map_layers import ENDS, FRAMES, LINK, MapPicture, map_layers
 from explorer.plots.palette import BLUE, GREY, SEQUENTIAL
 from explorer.plots.style import framed
 
 
 def plot_map(picture: MapPicture, title: str = "") -> hv.Overlay:
     layers, view = map_layers(picture), picture.view
-    dots = hv.Points(layers["dots"], ["x", "y"], "value").opts(
+    dots = hv.Points(layers["dots"], ["x", "y"], ["value", "size"]).opts(
         color="value" if picture.label else BLUE,
         cmap=list(SEQUENTIAL),
         clim=picture.color_limits,
         clipping_colors={"NaN": GREY},
         colorbar=bool(picture.label),
         clabel=with_unit(picture.label),
-        size=DOT_SIZE,
+        size="size",
         line_width=0,
     )
     parts = [

@@ -6,13 +6,13 @@ from bokeh import models
 from explorer.core.data.labels import with_unit
 from explorer.plots.canvas import Canvas
 from explorer.plots.cmd_layers import Columns
-from explorer.plots.map_layers import DOT_SIZE, ENDS, FRAMES, LINK, WHOLE, MapPicture
+from explorer.plots.map_layers import ENDS, FRAMES, LINK, WHOLE, MapPicture
 from explorer.plots.palette import BLUE, COLORBAR, GREY, SEQUENTIAL
 
 _COLUMNS = {
     "links": ENDS,
     "sheet": ("image", "x", "y", "dw", "dh"),
-    "dots": ("x", "y", "value"),
+    "dots": ("x", "y", "value", "size"),
     "targets": ("x", "y", "value", "size", "cluster"),
     **dict.fromkeys(FRAMES, ENDS),
 }
@@ -30,7 +30,7 @@ class MapCanvas(Canvas):
         links = add("links", models.Segment(**LINK))
         add("sheet", models.ImageRGBA(origin="top_left", anchor="bottom_left"))
         by_value = {"field": "value", "transform": colors}
-        add("dots", models.Scatter(size=DOT_SIZE, fill_color=by_value, line_color=None))
+        add("dots", models.Scatter(size="size", fill_color=by_value, line_color=None))
         unseen = models.Scatter(marker="square", size="size", fill_alpha=0, line_color=None)
         self._hover = models.HoverTool(renderers=[add("targets", unseen)], visible=False)
         plot.add_tools(self._hover)

@@ -15,11 +15,11 @@ from explorer.plots.cmd_layers import Columns
 from explorer.plots.palette import BLUE, CONTAMINANT, GREY, ORANGE, RED, SEQUENTIAL
 
 WHOLE = (-0.06, 1.06)
-DOT_SIZE = 6
 LINK = {"line_color": RED + "59", "line_width": 1.2}
 FRAMES = {"marked": ORANGE, "guests": CONTAMINANT, "chosen": RED}
 ENDS = ("x0", "y0", "x1", "y1")
 
+_DOT_SIZE = 6
 _GAP = 3  # pixels between thumbnails
 _RICH = 3000  # stars; a poorer cluster's thumbnail gets larger pixels, so that each star shows
 
@@ -128,7 +128,7 @@ def map_layers(picture: MapPicture) -> dict[str, Columns]:
         "sheet": {"image": [_sheet(picture)], "x": [view.x[0]], "y": [view.y[0]]}
         | {"dw": [np.ptp(view.x)], "dh": [np.ptp(view.y)]},
         "links": dict(zip(ENDS, np.reshape(links, (-1, 4)).T, strict=True)),
-        "dots": {name: values[is_dot] for name, values in clusters.items()},
+        "dots": clusters | {"size": _DOT_SIZE * is_dot.astype(float)},
         "targets": {name: values[visible] for name, values in clusters.items()}
         | {"size": sizes[visible], "cluster": [picture.map.names[row] for row in visible]},
     }

@@ -22,7 +22,10 @@ class ComparisonCanvas:
             y_range=models.Range1d(),
             below=[across],
             left=[up],
-            center=[models.Slope(gradient=1, y_intercept=0, line_color=GREY, level="underlay")],
+            center=[
+                *(models.Grid(axis=axis, dimension=n) for n, axis in enumerate((across, up))),
+                models.Slope(gradient=1, y_intercept=0, line_color=GREY, level="underlay"),
+            ],
             sizing_mode="stretch_both",
             toolbar_location=None,
         )

@@ -91,7 +91,7 @@ def sweep_curve(results: Results, column: str, legend: bool = False) -> hv.Overl
         hv.VLine(cut.default).opts(color=GREY, line_dash="dotted", line_width=1),
         hv.Curve(rows[~same], "value", "ari", label=curve_name).opts(color=BLUE),
         hv.Labels((rows["value"], np.full(len(rows), 1.11), counts), ["value", "ari"], "text").opts(
-            text_color=GREY, text_font_size="9pt"
+            text_color=GREY, text_font_size="0.75rem"
         ),
         hv.Points(points, ["value", "y"]).opts(color="color", size=11, hover_tooltips=tooltips),
     ]
@@ -196,7 +196,7 @@ def _grid(
     numbers = hv.Labels((x, y, texts), vdims="text")
     return study_frame(
         cells.opts(cmap=list(BLUES[:5]), clim=(0, 1))
-        * numbers.opts(text_color=INK, text_font_size="9pt"),
+        * numbers.opts(text_color=INK, text_font_size="0.75rem"),
         results,
         xticks=list(enumerate(map(str, values.columns))),
         yticks=list(enumerate(map(str, values.index))),

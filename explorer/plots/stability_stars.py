@@ -186,9 +186,9 @@ def _faint(stars: pd.DataFrame, size: float) -> hv.Points:
 
 def _numbers(places: pd.DataFrame) -> list[Any]:
     """Cluster numbers on discs, so that colour is never the only clue."""
-    discs = hv.Points(places, ["x", "y"], []).opts(size=17, color="white", line_color=GREY)
+    discs = hv.Points(places, ["x", "y"], []).opts(size=22, color="white", line_color=GREY)
     numbers = hv.Labels(places.astype({"cluster": str}), ["x", "y"], "cluster")
-    return [discs, numbers.opts(text_color=INK, text_font_size="9pt")]
+    return [discs, numbers.opts(text_color=INK, text_font_size="0.8rem")]
 
 
 def _overlay(layers: list[Any]) -> hv.Overlay:

@@ -1,18 +1,16 @@
 """The fields that lessons open, the lecturer's or simulated, and each student's mystery."""
 
 import hmac
-import io
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-lazy import pyarrow.parquet as pq
 
 from explorer.catalogs.collection import Origin
 from explorer.catalogs.formats import read_table
-from explorer.catalogs.formats.parquet import to_arrow
+from explorer.catalogs.formats.parquet import to_arrow, to_bytes
 from explorer.catalogs.samples import cone_table, sample_cone
 from explorer.catalogs.sources import Upload, stem_of
 from explorer.core.data.collection import Collection
@@ -37,7 +35,7 @@ class Lab:
         self._issued = 0
         with suppress(OSError, ValueError):
             self._issued = int(self._count_file.read_text())
-        self._own = {stem_of(path): _parquet(to_arrow(read_table(path))) for path in paths}
+        self._own = {stem_of(path): to_bytes(to_arrow(read_table(path))) for path in paths}
         self._collections = Cache(16)
         for name in self._own:  # so that a fault shows at launch
             self.collection(name)
@@ -84,7 +82,7 @@ class Lab:
         if self._own:
             return Upload(f"Mystery {number}.parquet", self._own[self._drawn(number)])
         table = cone_table([self._simulated(number)], (47 * number % 360, -30), self._seed(number))
-        return Upload(f"Mystery {number}.parquet", _parquet(table))
+        return Upload(f"Mystery {number}.parquet", to_bytes(table))
 
     def _behind(self, letter: str) -> str:
         if len(self._own) < len(_LETTERED):
@@ -103,8 +101,3 @@ class Lab:
         log_age, dm, ebv = rng.uniform((8.4, 8.8, 0.02), (9.7, 11.2, 0.3)).round(2).tolist()
         pmra, pmdec = rng.uniform(-8, 8, 2).tolist()
         return MovingCluster(Cluster(log_age, 0, dm, ebv), 800, (pmra, pmdec), 0.1)
-
-
-def _parquet(table: object) -> bytes:
-    pq.write_table(table, content := io.BytesIO())
-    return content.getvalue()

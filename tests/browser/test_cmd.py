@@ -1,7 +1,7 @@
 import re
 
 import numpy as np
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_less
 from playwright.sync_api import expect
 
 from explorer import quadtree_features
@@ -15,6 +15,7 @@ from tests.browser.harness import (
     open_tab,
     press,
     reset_zoom,
+    says,
     screen_point,
     shows_splits,
     still_point,
@@ -29,6 +30,7 @@ def test_a_first_look_at_the_sample(visit, server):
     it_opens_on_every_star_at_depth_three(page)
     sliders_move_the_splits_and_not_the_axes(page)
     zooming_in_resolves_stars_that_can_be_hovered(page)
+    the_keyboard_zooms_hovers_clicks_and_lassoes(page)
 
 
 def it_opens_on_every_star_at_depth_three(page):
@@ -89,6 +91,34 @@ def zooming_in_resolves_stars_that_can_be_hovered(page):
     x, y = stars["x"][middle], stars["y"][middle]
     place = np.argmin(np.hypot(NGC_104.color - x, NGC_104.mag - y))
     expect(hover_star(page, x, y)).to_contain_text(NGC_104.names_of([place])[0])
+
+
+def the_keyboard_zooms_hovers_clicks_and_lassoes(page):
+    def keys(*names):
+        for name in names:
+            page.keyboard.press(name)
+
+    page.mouse.move(0, 0)
+    plot = page.locator(".bk-events")
+    plot.focus()
+    keys(*["Tab"] * 5, "Enter")  # the Reset tool
+    layer(page, "cmd.density", "data.dh[0] > 5")
+    before = limits(page, "cmd")
+    plot.focus()
+    keys("+")
+    eventually(lambda: assert_array_less(np.ptp(limits(page, "cmd")[:2]), np.ptp(before[:2])))
+
+    box, median = plot.bounding_box(), layer(page, "cmd.splits")["median"][0]
+    across = round((still_point(page, median, 18, "cmd")[0] - box["x"] - box["width"] / 2) / 2)
+    sign = "Right" if across > 0 else "Left"
+    keys(*[f"Arrow{sign}"] * (abs(across) // 8), *[f"Shift+Arrow{sign}"] * (abs(across) % 8))
+    expect(page.locator(".bk-tooltip-content", has_text=f"{median:.4f} mag")).to_be_visible()
+    keys("Enter")
+    says(page, "The clicked cell")
+
+    keys("Tab", "Tab", "Enter", "Shift+Tab", "Shift+Tab")  # the lasso tool, and back
+    keys("Space", *np.repeat(["ArrowLeft", "ArrowDown", "ArrowRight"], 8).tolist(), "Space")
+    says(page, "are cut by your regions")
 
 
 def test_depth_and_reddening_are_drawn_while_the_server_is_out_of_reach(visit, server):

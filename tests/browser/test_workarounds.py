@@ -83,6 +83,18 @@ def test_the_overlay_block_is_needed_as_stock_glyphs_are_not_clipped(stock):
     assert stock.evaluate(f"{glyphs}.map(view => view.needs_clip)") == [False]
 
 
+def test_the_rem_block_is_needed_as_stock_text_ignores_the_pages_size(stock):
+    widths = stock.evaluate(
+        """["16px", "32px", ""].map(size => {
+            document.documentElement.style.fontSize = size
+            const box = new (Bokeh.require("core/graphics").TextBox)({text: "wide"})
+            box.visuals = {font_style: "normal", font_size: "1rem", font: "serif", color: "red"}
+            return box.size().width
+        })"""
+    )
+    assert widths[0] == widths[1] > 0
+
+
 def test_the_island_is_needed_as_a_new_button_repaints_a_stock_plot(stock):
     still_point(stock, 0.5, 0.5, "stock")
     stock.evaluate(_COUNT_REPAINTS)

@@ -96,3 +96,8 @@ def to_arrow(table: Table) -> Any:
     ]
     known = {"simulated": str(table.simulated).lower(), "decimal": table.decimal or ""}
     return pa.table(columns, schema=pa.schema(fields, known))
+
+
+def to_bytes(table: pa.Table) -> bytes:
+    pq.write_table(table, content := io.BytesIO())
+    return content.getvalue()

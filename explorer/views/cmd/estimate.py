@@ -103,7 +103,7 @@ class EstimatePanel(Viewer):
             "68% range": [f"{low}\xa0to\xa0{high}" * bool(low or high) for low, high in ends],
         }
         shifts = now.values[0] - reading.clean.values[0]
-        if np.nan_to_num(shifts).any():
+        if is_shifted := bool(np.nan_to_num(shifts).any()):
             table["Shift"] = [shown(shift, "+") for shift in shifts]
         if np.isnan(now.low).all():
             self._table.say()
@@ -115,7 +115,7 @@ class EstimatePanel(Viewer):
         self._about.say(
             reading.source.description
             + f" Its own labels: {known}." * bool(known)
-            + " Shifts are from the clean CMD's values." * bool(shifts.any())
+            + " Shifts are from the clean CMD's values." * is_shifted
         )
         self._isochrone = reading.isochrone
         self._place_isochrone()

@@ -45,7 +45,7 @@ class FetchControls:
             button("Get its stars", self._fetch_cone, "Ask the Gaia archive for a cone around it."),
             button("Fetch", lambda: self._fetch(self._survey.value), "Download the survey."),
         )
-        self._cancel = button("Cancel", self._stop, visible=False, sizing_mode="fixed", width=120)
+        self._cancel = button("Cancel", self._stop, visible=False, sizing_mode=None, width=120)
         self._bar, self._message = progress_bar(), Text()
         self.view = column(
             heading("Real data"),

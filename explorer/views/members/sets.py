@@ -1,12 +1,9 @@
 """The sets that the tab opens: a simulated cone, and the members that were found in a cone."""
 
-import io
 from dataclasses import replace
 
-lazy import pyarrow.parquet as pq
-
 from explorer.catalogs.collection import Origin
-from explorer.catalogs.formats.parquet import to_arrow
+from explorer.catalogs.formats.parquet import to_arrow, to_bytes
 from explorer.catalogs.options import ReadOptions
 from explorer.catalogs.samples import sample_cone
 from explorer.catalogs.sources import Upload
@@ -38,8 +35,7 @@ def use_members(found: Search, cut: float, work: Work, _: str) -> Outcome:
     title = next(made, None) or free_title(fresh, [*work.sets, *(s.title for s in work.absent)])
     old = work.sets.get(title)
 
-    pq.write_table(to_arrow(found.members.with_column()), content := io.BytesIO())
-    file = Upload(f"{found.cone.name}.parquet", content.getvalue())
+    file = Upload(f"{found.cone.name}.parquet", to_bytes(to_arrow(found.members.with_column())))
     origin = Origin((file,), uploaded_labels(old) if old else None, _options(found, cut))
     members = with_enough_stars(titled(origin.read(), title))
     return Outcome(

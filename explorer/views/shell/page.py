@@ -25,7 +25,8 @@ _TOOLS = {
 }
 _PROJECTOR = "Projector mode"
 _SCRIPTS = "".join(
-    (ASSETS / name).read_text(encoding="utf-8") for name in ("workarounds.js", "connection.js")
+    (ASSETS / name).read_text(encoding="utf-8")
+    for name in ("workarounds.js", "connection.js", "keyboard.js")
 )
 _LOOK = json.loads((ASSETS / "look.json").read_text(encoding="utf-8"))
 

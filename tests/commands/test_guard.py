@@ -81,6 +81,15 @@ def test_results_in_the_input_folder_are_replaced_and_never_read_as_stars(cli, e
         assert list(read_table(output).frame["cluster"]) == ["a", "b", "few", "linked"]
 
 
+@pytest.mark.parametrize("command", ["fit", "predict"])
+def test_results_without_one_number_are_still_known_for_ours(cli, command):
+    Path("few").mkdir()
+    stars(9).to_csv("few/a.csv", index=False)
+    for _ in range(2):
+        assert cli(command, "few", "-o", "few/results.csv").code == 0
+    assert pd.read_csv("few/results.csv")["dm"].isna().tolist() == [True]
+
+
 def test_results_are_protected_once_they_are_an_input_or_have_been_added_to(cli):
     assert cli("predict", "set", "-o", "estimates.csv").code == 0
     Path("set/labels.csv").write_bytes(Path("estimates.csv").read_bytes())

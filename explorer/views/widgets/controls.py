@@ -27,6 +27,7 @@ def slider(
     kind = pmui.IntSlider if isinstance(parameter, param.Integer) else pmui.FloatSlider
     widget = kind(
         label=parameter.label,
+        description=parameter.doc,
         value=getattr(owner, name),
         start=start,
         end=end,

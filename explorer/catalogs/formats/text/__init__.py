@@ -8,7 +8,7 @@ from charset_normalizer import from_bytes
 
 from explorer.catalogs import limits
 from explorer.catalogs.formats.table import Table
-from explorer.catalogs.formats.text import described, layouts, votable
+from explorer.catalogs.formats.text import blank_results, described, layouts, votable
 from explorer.catalogs.formats.text.plain import read_plain
 from explorer.core.errors import InputError
 
@@ -35,7 +35,7 @@ def read(stream: IO[bytes], size: int) -> Iterator[Table]:
     text = _decode(stream.read())
     rows = _BARE_ROWS.search(text, 0, 60_000)
     head = text[: rows.end() if rows else 60_000]
-    for kind in (votable, layouts, described):
+    for kind in (votable, layouts, described, blank_results):
         if tables := kind.read(text, head):
             return iter(tables)
     for mark, cause in _NOT_TABLES.items():

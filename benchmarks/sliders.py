@@ -16,7 +16,7 @@ from tests.browser.harness import Server, chromium, layer, open_tab, panel_serve
 SLIDERS = ("Depth", "Contamination", "Reddening", "Patchy dust", "Photometric error")
 LAPTOP = {"width": 1366, "height": 768}
 
-# Notes the time of each key press, and of each frame shown after a data source has changed.
+# Notes the time of each key press, and of each frame shown after the data have changed or moved.
 _STOPWATCH = """() => {
     const doc = Bokeh.documents[0]
     let changed = false
@@ -29,6 +29,7 @@ _STOPWATCH = """() => {
             for (const signal of [model.change, model.properties.data.change])
                 signal.connect(() => { changed = true })
         }
+        if (model.type == "Dodge") model.change.connect(() => { changed = true })
         if (model.type != "Figure") continue
         Bokeh.index.find_one(model)?.repainted.connect(() => {
             if (!changed) return

@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks.harness import CMD_EXPLORER, print_table, run_command
 
 _REPEATS = 5
+_READ = "import sys, pandas; pandas.read_csv(sys.argv[1])"
 
 
 def rows(scratch: Path) -> Iterator[dict[str, object]]:
@@ -21,7 +22,7 @@ def rows(scratch: Path) -> Iterator[dict[str, object]]:
         "Python alone": (sys.executable, "-c", "pass"),
         "`import explorer`": (sys.executable, "-c", "import explorer"),
         "`--help`": (CMD_EXPLORER, "--help"),
-        "`import pandas, numba`": (sys.executable, "-c", "import pandas, numba"),
+        "pandas reads 1,000 stars": (sys.executable, "-c", _READ, catalogue),
         "`features`, 1,000 stars": features,
         "`predict`, 1,000 stars": (CMD_EXPLORER, "predict", catalogue),
     }

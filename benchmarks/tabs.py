@@ -1,5 +1,6 @@
 """Opening each tab and using its main control, in Chromium, on small and large sets."""
 
+import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -27,7 +28,7 @@ from tests.browser.harness import (
 )
 
 _PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
-_MAP_IMAGE = "[...Bokeh.documents[0].all_models].findLast(m => m.data?.dw && !m.name)?.data"
+_MAP_IMAGE = "Bokeh.documents[0].get_model_by_name('map.sheet').data"
 
 
 def simulated_set(folder: Path, n_clusters: int) -> list[object]:
@@ -91,8 +92,21 @@ def rows() -> Iterator[dict[str, object]]:
                 yield {"Clusters": n_clusters, **times, "Server (MB)": memory}
 
 
+def regression_on_a_survey() -> dict[str, object]:
+    """Until the best model is cross-validated, with the server's peak memory."""
+    with chromium() as browser, tempfile.TemporaryDirectory() as folder:
+        with Server(*simulated_set(Path(folder), 10_000)) as server:
+            page = open_page(browser, f"{server.url}?tab=Data")
+            drawn = "Bokeh.documents[0].get_model_by_name('best.predicted')"
+            wait = partial(page.wait_for_function, f"!!{drawn}", polling=500)
+            taken = seconds(page, partial(open_tab, page, "Regression"), wait)
+            status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return {"Seconds": taken, "Peak (MB)": int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) // 1024}
+
+
 def main() -> None:
     print_table("Seconds to open a tab for the first time, and to use it", rows())
+    print_table("Regression on 10,000 clusters", [regression_on_a_survey()])
 
 
 if __name__ == "__main__":

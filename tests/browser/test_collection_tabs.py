@@ -36,7 +36,7 @@ def test_robustness_follows_the_sliders(visit, globular_server):
     @eventually
     def every_plot_has_one_type_size():
         type_sizes = page.evaluate(
-            """[...Bokeh.index.query(view => view.model.type == "Figure")]
+            """[...Bokeh.index.query(view => view.model.below?.length)]
                 .map(view => view.model.below[0].axis_label_text_font_size)"""
         )
         assert len(type_sizes) > 10

@@ -2,7 +2,8 @@
 // the picture, and the clean splits are known to the last level. The server's frame then replaces
 // this one, and brings the marks that go with it.
 function drawAheadOfServer(bridge, doc) {
-  const followed = new WeakSet()
+  const MOVING = ["density", "members", "splits", "labels"]
+  const followed = new WeakSet(), offsets = new WeakMap()
   const local = { sync: false }
   let sliders = {}
 
@@ -19,8 +20,7 @@ function drawAheadOfServer(bridge, doc) {
       follow(drawn)
       const { reddening: [reddening], is_clean: [isClean], x: [x], y: [y] } = drawn.data
       const more = (sliders.Reddening?.value ?? reddening) - reddening
-      part("across").setv({ value: more * x }, local)
-      part("down").setv({ value: more * y }, local)
+      move(doc.get_model_by_name(figure), more * x, more * y)
 
       const depth = sliders.Depth?.value
       const [all, splits] = [part("deepest").data, part("splits")]
@@ -28,6 +28,25 @@ function drawAheadOfServer(bridge, doc) {
         splits.setv({ data: cut(all, depth, reddening * x, reddening * y) }, local)
       }
     }
+  }
+
+  function move(figure, x, y) {
+    const [xBefore, yBefore] = offsets.get(figure) ?? [0, 0]
+    offsets.set(figure, [x, y])
+    if (x != xBefore || y != yBefore) Bokeh.index.find_one(figure)?.request_repaint()
+  }
+
+  // Moving the canvas spares Bokeh from shading the density again.
+  const renderer = Bokeh.Models.GlyphRenderer.prototype.default_view.prototype
+  const paint = renderer._paint
+  renderer._paint = function (context) {
+    const [x, y] = (MOVING.includes(this.model.name) && offsets.get(this.plot_model)) || [0, 0]
+    if (!x && !y) return paint.call(this, context)
+    const { x_scale, y_scale } = this.coordinates
+    context.save()
+    context.translate(x_scale.compute(x) - x_scale.compute(0), y_scale.compute(y) - y_scale.compute(0))
+    paint.call(this, context)
+    context.restore()
   }
 
   function cut(all, depth, x, y) {

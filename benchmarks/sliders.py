@@ -20,6 +20,10 @@ LAPTOP = {"width": 1366, "height": 768}
 _STOPWATCH = """() => {
     const doc = Bokeh.documents[0]
     let changed = false
+    doc.on_change(({model, attr}) => {  // which the page draws without new data
+        if (attr == "value" && model.label == "Reddening" && isAhead) changed = true
+    })
+    const isAhead = !!doc.get_model_by_name("cmd.drawn")
     window.shown = []
     const start = event => { window.started = event.timeStamp; window.shown = [] }
     addEventListener("keydown", start, true)
@@ -29,7 +33,6 @@ _STOPWATCH = """() => {
             for (const signal of [model.change, model.properties.data.change])
                 signal.connect(() => { changed = true })
         }
-        if (model.type == "Dodge") model.change.connect(() => { changed = true })
         if (model.type != "Figure") continue
         Bokeh.index.find_one(model)?.repainted.connect(() => {
             if (!changed) return

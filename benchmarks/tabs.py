@@ -94,13 +94,16 @@ def rows() -> Iterator[dict[str, object]]:
 
 def regression_on_a_survey() -> dict[str, object]:
     """Until the best model is cross-validated, with the server's peak memory."""
-    with chromium() as browser, tempfile.TemporaryDirectory() as folder:
-        with Server(*simulated_set(Path(folder), 10_000)) as server:
-            page = open_page(browser, f"{server.url}?tab=Data")
-            drawn = "Bokeh.documents[0].get_model_by_name('best.predicted')"
-            wait = partial(page.wait_for_function, f"!!{drawn}", polling=500)
-            taken = seconds(page, partial(open_tab, page, "Regression"), wait)
-            status = Path(f"/proc/{server.process.pid}/status").read_text()
+    with (
+        chromium() as browser,
+        tempfile.TemporaryDirectory() as folder,
+        Server(*simulated_set(Path(folder), 10_000)) as server,
+    ):
+        page = open_page(browser, f"{server.url}?tab=Data")
+        drawn = "Bokeh.documents[0].get_model_by_name('best.predicted')"
+        wait = partial(page.wait_for_function, f"!!{drawn}", polling=500)
+        taken = seconds(page, partial(open_tab, page, "Regression"), wait)
+        status = Path(f"/proc/{server.process.pid}/status").read_text()
     return {"Seconds": taken, "Peak (MB)": int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) // 1024}
 
 

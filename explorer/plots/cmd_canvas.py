@@ -1,7 +1,5 @@
 """The live CMD: its stars, its splits, and the marks that go with them."""
 
-from typing import Any
-
 import numpy as np
 from bokeh import models
 
@@ -52,18 +50,10 @@ class CmdCanvas(Canvas):
         plot, source, add = self.figure, self._sources, self._add
         levels = models.LinearColorMapper(LEVELS, low=0.5, high=len(LEVELS) + 0.5)
         by_level = {"field": "level", "transform": levels}
-        across, down = (
-            models.Dodge(name=f"{plot.name}.{way}", syncable=False) for way in ("across", "down")
-        )
         plot.tags = [source["deepest"], source["drawn"]]  # which puts them in the page
-
-        def moving(*fields: str) -> dict[str, Any]:
-            return {f: {"field": f, "transform": across if "x" in f else down} for f in fields}
-
-        at = moving("x", "y")
-        add("density", models.Image(color_mapper=self._shading, **at))
+        add("density", models.Image(color_mapper=self._shading))
         cell = add("cell", models.Quad(fill_color=ORANGE, fill_alpha=0.18, line_color=None))
-        self._members = add("members", models.Scatter(line_color=None, fill_alpha=0.8, **at))
+        self._members = add("members", models.Scatter(line_color=None, fill_alpha=0.8))
         self._contaminants = add(
             "contaminants", models.Scatter(marker="x", line_color=CONTAMINANT, line_alpha=0.65)
         )
@@ -72,10 +62,10 @@ class CmdCanvas(Canvas):
             add("isochrone", models.Line(line_color=color, line_width=width))
         add("ghosts", models.Segment(line_color=GREY, line_dash=[4, 3], line_width=1.4))
         strokes = {"line_color": by_level, "line_width": "width", "line_alpha": "alpha"}
-        splits = add("splits", models.Segment(**strokes, **moving(*_ENDS)))
-        add("labels", models.Scatter(size=21, fill_color=by_level, line_color=None, **at))
+        splits = add("splits", models.Segment(**strokes))
+        add("labels", models.Scatter(size=21, fill_color=by_level, line_color=None))
         centred = {"text_align": "center", "text_font_size": "1em", "text_font_style": "bold"}
-        add("labels", models.Text(text_color="white", text_baseline="middle", **centred, **at))
+        add("labels", models.Text(text_color="white", text_baseline="middle", **centred))
         centred["text_font_size"] = "0.85rem"  # grows in projector mode
         add("arrow", models.Text(x="x0", y="y0", y_offset=-6, text_color=GREY, **centred))
         head = models.NormalHead(size=9, fill_color=GREY, line_color=GREY)

@@ -9,7 +9,7 @@ from explorer.plots.robustness import SPLIT_TIPS, comparison_limits, comparison_
 
 
 class ComparisonCanvas:
-    """Made of bare models, which are quicker to build, since a tab has six."""
+    """Made of bare models, which are quicker to build, since a tab has ten."""
 
     def __init__(self, name: str, title: str, with_y_label: bool) -> None:
         self._source = source = models.ColumnDataSource(name=name)
@@ -27,6 +27,7 @@ class ComparisonCanvas:
                 models.Slope(gradient=1, y_intercept=0, line_color=GREY, level="underlay"),
             ],
             sizing_mode="stretch_both",
+            styles={"flex": "1", "min-width": "0"},
             toolbar_location=None,
         )
         bars = models.Segment(x0="clean", y0="low", x1="clean", y1="high", line_color=GREY)

@@ -122,17 +122,16 @@ def the_keyboard_zooms_hovers_clicks_and_lassoes(page):
 
 
 def test_depth_and_reddening_are_drawn_while_the_server_is_out_of_reach(visit, server):
-    def drawn_across(page):
-        """The first split's colour, as its glyph has placed it."""
-        return page.evaluate(
-            """() => {
-                const isSplits = view => view.model.data_source?.name == "cmd.splits"
-                return [...Bokeh.index.query(isSplits)][0].glyph.x0[0]
-            }"""
-        )
-
     def is_at(page, color):
-        eventually(lambda: assert_allclose(drawn_across(page), color, atol=1e-5))
+        """Whether the first split is painted there, by a pixel of its line."""
+        page.wait_for_function(
+            """color => {
+                const [view] = Bokeh.index.query(view => view.model.name == "cmd")
+                const at = [view.frame.x_scale.compute(color), view.frame.y_scale.compute(15.3)]
+                return view.canvas_view.primary.ctx.getImageData(...at, 1, 1).data == "213,94,0,255"
+            }""",
+            arg=color,
+        )
 
     clean = quadtree_features(NGC_104.color, NGC_104.mag, depth=5)
     reddened = quadtree_features(NGC_104.color + 0.106, NGC_104.mag + 0.279, depth=5)

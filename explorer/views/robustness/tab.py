@@ -64,7 +64,10 @@ class RobustnessView(Part):
         self._asked: tuple[Perturber, int] | None = None
         self._comparisons = Latest(state.visit, self._show, self._fail, quick_pool())
         self._rows_of_plots = {
-            axis: pn.Row(*(each.figure for each in canvases.values()), sizing_mode="stretch_both")
+            axis: [
+                pn.pane.Bokeh(each.figure, sizing_mode="stretch_both", margin=0)
+                for each in canvases.values()
+            ]
             for axis, canvases in self._canvases.items()
         }
         for card in (*self._cards.values(), *self._curve_cards.values()):
@@ -120,13 +123,14 @@ class RobustnessView(Part):
             self._curves.cancel()
         for card in self._curve_cards.values():
             card.clear("Working…", kind="help")
-        self._curves_due.trigger()
 
     def _fail(self, sentence: str) -> None:
         self._problem.error(sentence)
         self._results.visible = False
 
     def _show(self, tables: dict[str, pd.DataFrame]) -> None:
+        if not self._tables:  # The curves lie further down, so these plots go first.
+            self._curves_due.trigger()
         self._tables = self._tables | tables
         self._problem.say()
         self._results.visible = True
@@ -168,7 +172,7 @@ class RobustnessView(Part):
         self._levels.table(summary, digits=4)
 
     def _start_curves(self) -> None:
-        if self._asked:
+        if self._asked and self._tables:
             steps = shift_curves(*self._asked)
             self._curves = Job(self._state.visit, steps, self._show_curve, self._curves_ended)
 

@@ -27,7 +27,7 @@ from tests.browser.harness import Server, chromium, click, export, open_tab, say
 
 SECONDS = 40
 # Visitors, seconds between each one's moves, and whether a tenth of them do heavier work instead.
-CLASSES = ((30, 1, False), (100, 5, False), (20, 2, True), (100, 5, True))
+CLASSES = ((100, 5, False), (20, 2, True), (100, 5, True))
 SLIDERS = {"Contamination": 1, "Reddening": 0.01, "Patchy dust": 0.005, "Photometric error": 0.005}
 # Each tab, and a word that comes only with its result.
 WANDERED = {"Fit": "Goodness", "Map": "drawn as CMDs", "Robustness": "Past it", "Data": "Kept "}
@@ -179,10 +179,14 @@ async def hold_class(server: Server, size: int, pause: int, is_mixed: bool) -> d
     }
 
 
+def rows() -> Iterator[dict[str, object]]:
+    for each in CLASSES:
+        with Server() as server:
+            yield asyncio.run(hold_class(server, *each))
+
+
 def main() -> None:
-    with Server() as server:
-        rows = (asyncio.run(hold_class(server, *each)) for each in CLASSES)
-        print_table("Classes, one after another", rows)
+    print_table("Classes, each on a new server", rows())
 
 
 if __name__ == "__main__":

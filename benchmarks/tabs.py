@@ -64,7 +64,7 @@ def time_tabs(page: Any) -> dict[str, float]:
         page.mouse.wheel(0, -300)
 
     def opening(tab: str, drawn: Callable[[], object]) -> float:
-        return seconds(page, partial(open_tab, page, tab), drawn)
+        return seconds(page, page.get_by_role("tab", name=tab, exact=True).click, drawn)
 
     now = partial(layer, page, "mag.Your sliders")
     nudge = partial(press, page, "Reddening", "ArrowRight")

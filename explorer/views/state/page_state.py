@@ -70,6 +70,7 @@ class State(Settings):
         self.launch, self.workspace, self.is_host = launch, workspace, is_host
         self.stability_settings = StabilitySettings()
         self.visit = Visit(workspace.loop)
+        self.arriving: Values = {}  # what `present` has been asked to show, and has not yet
         self._scenes: dict[bool, Scene] = {}
         self.bridge = Bridge(tab=self.param.tab, width=0, height=0, margin=0)
         self.notices, workspace.problems = workspace.problems, []
@@ -153,6 +154,8 @@ class State(Settings):
         with self.undoable("Your cuts are replaced by those of the results."):
             for problem in self.restore(values, BELONGS_TO):
                 self.notify(problem)
+        with workspace.lock:
+            self.arriving = {} if self.arriving is values else self.arriving
         self.save_view()
         if undo and is_same_step:
             workspace.offer_undo(undo.sentence, undo.before)
@@ -173,9 +176,11 @@ class State(Settings):
 
     def read(self, doing: str, task: Task) -> None:
         """Queue work on files, which goes on if the page is closed."""
-        self.save_view(claim=True)
-        self.workspace.attend(self)
-        self.workspace.read(doing, task, self.collection.title)
+        with self.workspace.lock:
+            if SET not in self.arriving:
+                self.save_view(claim=True)
+            self.workspace.attend(self)
+            self.workspace.read(doing, task, self.arriving.get(SET, self.collection.title))
 
     @contextmanager
     def undoable(self, sentence: str) -> Iterator[None]:

@@ -145,7 +145,7 @@ class Workspace:
         """On the page that was used last or, if there is none, on the next."""
         self.change(lambda work: replace(work, view=work.view | values))
         for page in self.pages[-1:]:
-            page.visit.post(page.present, values)
+            _present(page, values)
 
     @_locked
     def offer_undo(self, sentence: str, before: Work) -> None:
@@ -175,9 +175,7 @@ class Workspace:
         self.undo, self.runner, self.reading, self.study = None, None, Status(), Status()
         self.change(lambda _: work)
         for page in self.pages:
-            page.visit.post(
-                page.present, view_defaults() | {SET: next(iter(work.sets))} | work.view
-            )
+            _present(page, view_defaults() | {SET: next(iter(work.sets))} | work.view)
 
     # Files are read one at a time and in order, so labels sent next meet the new clusters.
 
@@ -220,3 +218,9 @@ class Workspace:
         if (failure or "") != self.unsaved:
             self.unsaved = failure or ""
             self.announce()
+
+
+def _present(page: State, values: Values) -> None:
+    if SET in values:
+        page.arriving = values
+    page.visit.post(page.present, values)

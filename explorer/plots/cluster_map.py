@@ -3,7 +3,8 @@
 import holoviews as hv
 
 from explorer.core.data.labels import with_unit
-from explorer.plots.map_layers import ENDS, FRAMES, LINK, MapPicture, map_layers
+from explorer.plots.cmd_layers import ENDS
+from explorer.plots.map_layers import FRAMES, LINK, MapPicture, map_layers
 from explorer.plots.palette import BLUE, GREY, SEQUENTIAL
 from explorer.plots.style import framed
 

@@ -14,7 +14,7 @@ from explorer.plots import cmd_layers as layers
 from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, level_color
 from explorer.plots.style import framed
 
-_ENDS = ["x0", "y0", "x1", "y1"]
+_ENDS = list(layers.ENDS)
 _MOST_POINTS = 20_000  # a still figure can afford more than a live one
 
 

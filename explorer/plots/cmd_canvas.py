@@ -9,10 +9,10 @@ from explorer.core.data.raster import SHADES, Window
 from explorer.core.quadtree.tree import Tree
 from explorer.plots import cmd_layers as layers
 from explorer.plots.canvas import Canvas
+from explorer.plots.cmd_layers import ENDS
 from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, LEVELS, ORANGE, RED
 
-_ENDS = ("x0", "y0", "x1", "y1")
-_SPLIT_COLUMNS = (*_ENDS, "level", "width", "alpha", "median", "n_stars", "error")
+_SPLIT_COLUMNS = (*ENDS, "level", "width", "alpha", "median", "n_stars", "error")
 _COLUMNS = {
     "density": ("image", "x", "y", "dw", "dh"),
     "cell": ("left", "right", "top", "bottom"),
@@ -20,10 +20,10 @@ _COLUMNS = {
     "contaminants": ("x", "y"),
     "isochrone": ("x", "y"),
     "fitted": ("x", "y"),
-    "ghosts": _ENDS,
+    "ghosts": ENDS,
     "splits": _SPLIT_COLUMNS,
     "labels": ("x", "y", "level", "text"),
-    "arrow": (*_ENDS, "text"),
+    "arrow": (*ENDS, "text"),
     # These two are not drawn. From them, `assets/ahead.js` answers two sliders by itself.
     "deepest": _SPLIT_COLUMNS,
     "drawn": ("reddening", "x", "y", "is_clean"),
@@ -44,6 +44,7 @@ class CmdCanvas(Canvas):
         super().__init__(name, _COLUMNS, "box_zoom")
         self._shading = models.LinearColorMapper(layers.density_palette(False), low=-0.5)
         self._shading.high = 2 * SHADES + 0.5
+        self._deepest: Tree | None = None
         self._add_layers()
 
     def _add_layers(self) -> None:
@@ -69,7 +70,7 @@ class CmdCanvas(Canvas):
         centred["text_font_size"] = "0.85rem"  # grows in projector mode
         add("arrow", models.Text(x="x0", y="y0", y_offset=-6, text_color=GREY, **centred))
         head = models.NormalHead(size=9, fill_color=GREY, line_color=GREY)
-        ends = dict(zip(("x_start", "y_start", "x_end", "y_end"), _ENDS, strict=True))
+        ends = dict(zip(("x_start", "y_start", "x_end", "y_end"), ENDS, strict=True))
         plot.add_layout(
             models.Arrow(source=source["arrow"], end=head, line_color=GREY, line_width=2, **ends)
         )
@@ -105,8 +106,10 @@ class CmdCanvas(Canvas):
 
     def send_deepest(self, clean: Tree | None, errors: Floats) -> None:
         """The splits of the clean stars at the greatest depth, once they are known."""
-        lines = layers.split_lines(clean) | {"error": errors} if clean else self._empty("deepest")
-        self._send(deepest=lines)
+        if clean is not self._deepest:
+            self._deepest = clean
+            lines = layers.split_lines(clean) | {"error": errors} if clean else None
+            self._send(deepest=lines or self._empty("deepest"))
 
     def draw(self, frame: layers.Frame, errors: Floats, cell: Floats | None) -> None:
         """`errors` are the splits' sampling errors, and `cell` the limits of a cell to tint."""
@@ -122,7 +125,7 @@ class CmdCanvas(Canvas):
         self.draw_stars(frame)
         self._send(
             cell=tint,
-            ghosts={end: ghosts[end] for end in _ENDS},
+            ghosts={end: ghosts[end] for end in ENDS},
             splits=lines,
             labels=layers.level_labels(lines, window),
             arrow=layers.reddening_arrow(frame.cmd.axes, frame.perturbation.reddening, window),

@@ -17,6 +17,7 @@ from explorer.plots.palette import CONTAMINANT
 from explorer.runtime.cache import remembered
 
 Columns = dict[str, Any]
+ENDS = ("x0", "y0", "x1", "y1")  # the columns of a segment
 
 _BADGE = 0.04  # about its size, as a share of the plot's
 _LABELLED_IN_FULL = 3  # below this level, one line of each level carries the number

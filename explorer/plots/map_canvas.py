@@ -5,8 +5,8 @@ from bokeh import models
 
 from explorer.core.data.labels import with_unit
 from explorer.plots.canvas import Canvas
-from explorer.plots.cmd_layers import Columns
-from explorer.plots.map_layers import ENDS, FRAMES, LINK, WHOLE, MapPicture
+from explorer.plots.cmd_layers import ENDS, Columns
+from explorer.plots.map_layers import FRAMES, LINK, WHOLE, MapPicture
 from explorer.plots.palette import BLUE, COLORBAR, GREY, SEQUENTIAL
 
 _COLUMNS = {

@@ -11,13 +11,12 @@ from explorer.core.arrays import Floats, Ints
 from explorer.core.data.cmd import CMD
 from explorer.core.embedding.cluster_map import ClusterMap
 from explorer.core.embedding.thumbnails import arrange, thumbnail
-from explorer.plots.cmd_layers import Columns
+from explorer.plots.cmd_layers import ENDS, Columns
 from explorer.plots.palette import BLUE, CONTAMINANT, GREY, ORANGE, RED, SEQUENTIAL
 
 WHOLE = (-0.06, 1.06)
 LINK = {"line_color": RED + "59", "line_width": 1.2}
 FRAMES = {"marked": ORANGE, "guests": CONTAMINANT, "chosen": RED}
-ENDS = ("x0", "y0", "x1", "y1")
 
 _DOT_SIZE = 6
 _GAP = 3  # pixels between thumbnails

@@ -4,7 +4,7 @@
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -19,19 +19,23 @@ from tests.algorithm_one import algorithm_one
 DEPTH = 7
 
 
+def _each(call: Callable[[np.ndarray], object], clouds: np.ndarray) -> float:
+    repeats = 1 if clouds.size > 10**7 else 7
+    return best_time(lambda: list(map(call, clouds)), repeats) / len(clouds)
+
+
 def rows() -> Iterator[dict[str, object]]:
     rng = np.random.default_rng(0)
     for n in (10**3, 10**5, 10**6, 10**7):
         for kind in ("continuous", "rounded to 0.001"):
-            mag = rng.normal(20, 2, n)
-            color = 0.1 * (mag - 14) + rng.normal(0, 0.05, n)
-            if kind != "continuous":
-                color, mag = color.round(3), mag.round(3)
-            points = np.column_stack([color, mag])
-            timed = partial(best_time, repeats=1 if n > 10**6 else 7)
-            ours = timed(partial(quadtree_features, color, mag, depth=DEPTH))
-            plain = timed(partial(algorithm_one, [color, mag], DEPTH - 1))
-            tree = timed(partial(cKDTree, points, leafsize=n // 128 + 1, compact_nodes=False))
+            # Many small clouds, since a processor learns the branches of one that is repeated.
+            mag = rng.normal(20, 2, (max(10**5 // n, 1), n))
+            clouds = np.stack([0.1 * (mag - 14) + rng.normal(0, 0.05, mag.shape), mag], axis=1)
+            clouds = clouds if kind == "continuous" else clouds.round(3)
+            ours = _each(lambda xy: quadtree_features(*xy, depth=DEPTH), clouds)
+            plain = _each(lambda xy: algorithm_one(list(xy), DEPTH - 1), clouds)
+            build = partial(cKDTree, leafsize=n // 128 + 1, compact_nodes=False)
+            tree = _each(build, np.ascontiguousarray(clouds.mT))
             yield {
                 "Stars": n,
                 "Values": kind,

@@ -46,7 +46,7 @@ def main(arguments: list[str] | None = None) -> None:
         words = ["serve", *words]
     os.environ.setdefault("MPLBACKEND", "agg")
     if "numpy" not in sys.modules:  # a new process, so ours to tune
-        _start_quickly(is_brief=words[0] != "serve")
+        _start_quickly()
     codecs.register_error("plainer", _plainer)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -58,11 +58,11 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(1)
 
 
-def _start_quickly(is_brief: bool) -> None:
+def _start_quickly() -> None:
     # Our pool holds BLAS to one thread anyway, and its idle threads would spin as it loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Libraries make many objects and free none. Combing through them is a fifth of a short command.
-    gc.set_threshold(200_000 if is_brief else 20_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
 
 

@@ -17,6 +17,7 @@ lazy from numba import njit
 
 _SMALL = 20_000  # values in a kernel's largest array
 _PATIENCE = 0.2  # seconds that a process may spend in Python before it loads Numba after all
+_NO_C_WRAPPER = {"no_cfunc_wrapper": True}  # which nothing calls, and which takes time to compile
 
 
 class _Interpreting(threading.local):
@@ -78,7 +79,7 @@ def compiled(may_interpret: bool = False, **options: Any) -> Callable[[Callable[
     With `may_interpret`, Python runs it on small inputs until Numba is loaded. It must then give
     the same bits either way.
     """
-    return partial(Kernel, may_interpret=may_interpret, options=options)
+    return partial(Kernel, may_interpret=may_interpret, options=options | _NO_C_WRAPPER)
 
 
 @cache
@@ -90,7 +91,7 @@ def _say_uncached() -> None:
 
 
 # For t-SNE and clustering: reordered sums and unchecked division let their loops vectorise.
-_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy"}
 
 kernel = compiled(**_OPTIONS)
 
@@ -101,4 +102,4 @@ def inner_kernel(function: Callable[..., Any]) -> Any:
     Unless it is inlined, the run that compiles it calls a copy that rounds differently from the one
     that is cached.
     """
-    return njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS, **_NO_C_WRAPPER)(function)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Ints
+from explorer.core.arrays import Floats, Ints, Mask
 from explorer.core.compiled import compiled
 from explorer.core.quadtree.perturb import Stars
 
@@ -41,72 +41,71 @@ class Picture:
 
 def rasterize(stars: Stars, window: Window, most_points: int = MOST_POINTS) -> Picture:
     """The stars of the emptiest neighbourhoods stay points, up to `most_points` of them."""
-    image = np.zeros((window.height, window.width), np.uint8)
+    height, width = window.height, window.width
     limits = np.array([*window.color, *window.mag], dtype=np.float64)
-    lone, n_in_view = _draw(stars.color, stars.mag, stars.n_members, limits, most_points, image)
-    return Picture(window, image, lone, n_in_view)
+    pixels = np.empty(len(stars.color), np.uint32)
+    counts = np.zeros((2, height * width + 1), np.int32)  # members, others; the last is outside
+    crowds = np.zeros((height // _BLOCK + 1, width // _BLOCK + 1), np.int64)
+    peak = _count(stars.color, stars.mag, stars.n_members, limits, width, pixels, counts, crowds)
+
+    stars_by_crowd = np.bincount(crowds.ravel().clip(max=most_points + 1), crowds.ravel())
+    crowded = stars_by_crowd.cumsum().searchsorted(most_points, "right")
+    image, lone = np.zeros((height, width), np.uint8), np.empty(most_points + 1, np.int64)
+    n_lone = _shade(pixels, counts, crowds >= crowded, peak, image, lone)
+    return Picture(window, image, lone[:n_lone], int(crowds.sum()))
 
 
 @compiled(error_model="numpy")
-def _draw(
+def _count(
     color: Floats,
     mag: Floats,
     n_members: int,
     limits: Floats,
-    most_points: int,
-    image: NDArray[np.uint8],
-) -> tuple[Ints, int]:
-    height, width = image.shape
-    outside = height * width
+    width: int,
+    pixels: NDArray[np.uint32],
+    counts: NDArray[np.int32],
+    crowds: Ints,
+) -> int:
+    """Fill in each star's pixel, and the stars of each pixel and block. Returns a pixel's most."""
+    outside = counts.shape[1] - 1
+    height = outside // width
     x_low, x_scale = limits[0], width / (limits[1] - limits[0])
     y_low, y_scale = limits[2], height / (limits[3] - limits[2])
-    pixel = np.empty(len(color), np.uint32)
     for i in range(uint64(len(color))):
         x, y = (color[i] - x_low) * x_scale, (mag[i] - y_low) * y_scale
         seen = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-        pixel[i] = np.int32(y) * width + np.int32(x) if seen else outside
-    members, others = np.zeros(outside + 1, np.int32), np.zeros(outside + 1, np.int32)
-    for place in pixel[:n_members]:
-        members[place] += 1
-    for place in pixel[n_members:]:
-        others[place] += 1
-
-    crowd = np.zeros((height // _BLOCK + 1, width // _BLOCK + 1), np.int64)
+        pixels[i] = np.int32(y) * width + np.int32(x) if seen else outside
+    for i in range(uint64(len(color))):
+        counts[uint64(i >= n_members), pixels[i]] += 1
     peak = 2
     for row in range(uint64(height)):
         for col in range(uint64(width)):
-            count = members[row * width + col] + others[row * width + col]
-            crowd[row // _BLOCK, col // _BLOCK] += count
+            count = counts[0, row * width + col] + counts[1, row * width + col]
+            crowds[row // _BLOCK, col // _BLOCK] += count
             peak = max(peak, count)
-    crowded = _least_crowd_to_shade(crowd.ravel(), most_points)
+    return peak
 
-    is_lone = np.zeros(outside + 1, np.bool_)
+
+@compiled(error_model="numpy")
+def _shade(
+    pixels: NDArray[np.uint32],
+    counts: NDArray[np.int32],
+    is_crowded: Mask,
+    peak: int,
+    image: NDArray[np.uint8],
+    lone: Ints,
+) -> int:
+    """Shade the crowded blocks, and list the stars of the others. Returns how many those are."""
+    height, width = image.shape
     gain = (SHADES - 1) / np.log(peak)
     for row in range(uint64(height)):
         for col in range(uint64(width)):
-            at = row * width + col
-            count = members[at] + others[at]
-            if count and crowd[row // _BLOCK, col // _BLOCK] < crowded:
-                is_lone[at] = True
-            elif count:
-                image[row, col] = (
-                    1 + int(gain * np.log(count)) + SHADES * (others[at] > members[at])
-                )
-    lone, n_lone = np.empty(most_points + 1, np.int64), 0
-    for i in range(uint64(len(pixel))):
+            members, others = counts[0, row * width + col], counts[1, row * width + col]
+            if members + others and is_crowded[row // _BLOCK, col // _BLOCK]:
+                shade = 1 + int(gain * np.log(members + others))
+                image[row, col] = shade + SHADES * (others > members)
+    shades, n_lone = image.flat, 0
+    for i in range(uint64(len(pixels))):
         lone[n_lone] = i
-        n_lone += is_lone[pixel[i]]
-    return lone[:n_lone], crowd.sum()
-
-
-@compiled()
-def _least_crowd_to_shade(crowds: Ints, most_points: int) -> int:
-    stars_by_crowd = np.zeros(most_points + 2, np.int64)
-    for crowd in crowds:
-        stars_by_crowd[min(crowd, most_points + 1)] += crowd
-    points = 0
-    for crowd in range(most_points + 1):
-        points += stars_by_crowd[crowd]
-        if points > most_points:
-            return crowd
-    return most_points + 1
+        n_lone += pixels[i] < image.size and not shades[pixels[i]]
+    return n_lone

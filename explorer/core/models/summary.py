@@ -27,7 +27,7 @@ _SPREAD = (0.15, 0.5, 0.85)
 _BRIGHTEST = (0.16, 0.08, 0.04, 0.02, 0.01, 0.005, 0.0025)
 _BLUEST, _REDDEST = (0.06, 0.02, 0.005), (0.06, 0.02)
 _FAINTEST = (0.1, 0.02)
-_PARENTS = layout(DEPTH).parent
+_PARENTS, _LEVELS = layout(DEPTH).parent, layout(DEPTH).level
 
 COLOR, MAG, PLAIN = 0, 1, 2
 # What each entry measures. Sliding the CMD moves the first two kinds, and leaves the third.
@@ -151,7 +151,7 @@ def _mark(mag: Floats, lots: Floats, limit: float, marks: np.ndarray, bit: np.ui
 def _tree(stars: Floats, medians: Floats) -> None:
     """Grow a tree, with empty nodes filled as `quadtree.fill_empty` fills them."""
     counts = np.zeros(N_NODES, np.int64)
-    split(stars, np.empty(stars.shape), medians, counts, np.empty((0, 0, 0)))
+    split(stars, np.empty(stars.shape[1]), _LEVELS, medians, counts, np.empty((0, 0, 0)))
     for node in range(1, N_NODES):
         if not counts[node]:
             parent = _PARENTS[node]

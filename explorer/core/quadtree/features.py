@@ -118,13 +118,10 @@ def feature_table(collection: Collection, depth: int = 3) -> FeatureTable:
 def medians_of_runs(stars: Floats, starts: Ints, stops: Ints, depth: int) -> Floats:
     """A row of features for each run of columns of `stars`, which is (n_axes, n_stars)."""
     medians = np.full((len(starts), 2**depth - 1), np.nan)
-    scratch = np.empty((2, len(stars) * (stops - starts).max(initial=0)))
-    counts, no_boxes = np.empty(medians.shape[1], np.int64), np.empty((0, 0, 0))
+    scratch, levels = np.empty((stops - starts).max(initial=0)), layout(depth).level
+    counts, no_boxes = np.empty_like(levels), np.empty((0, 0, 0))
     for row, start, stop in zip(medians, starts.tolist(), stops.tolist(), strict=True):
-        own, spare = scratch[:, : len(stars) * (stop - start)]
-        own, spare = own.reshape(len(stars), -1), spare.reshape(len(stars), -1)
-        own[:] = stars[:, start:stop]
-        split(own, spare, row, counts, no_boxes)
+        split(stars[:, start:stop].copy(), scratch, levels, row, counts, no_boxes)
     return medians
 
 

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 
 from explorer.core.arrays import Floats, Ints, Mask
 from explorer.core.errors import InputError
-from explorer.core.quadtree.kernel import split
+from explorer.core.quadtree.kernel import copy_finite, split
 
 MAX_DEPTH = 16
 _NO_BOXES = np.empty((0, 0, 0))
@@ -150,21 +150,19 @@ def check_depth(depth: int) -> None:
 
 def _grow(axes: Sequence[ArrayLike], depth: int, with_boxes: bool) -> tuple[Floats, Ints, Floats]:
     check_depth(depth)
-    columns = [np.asarray(axis, dtype=np.float64) for axis in axes]
+    columns = [np.asarray(axis, np.float64) for axis in axes]
     if any(column.ndim != 1 or column.shape != columns[0].shape for column in columns):
         shapes = ", ".join(str(column.shape) for column in columns)
         raise InputError(f"Every axis must be a 1-D array with one value a star; got {shapes}.")
-    shape = (2, len(columns), len(columns[0]))
+    shape = (len(columns) + 1, len(columns[0]))
     room = _room_for(size := math.prod(shape))
-    stars, spare = room[:size].reshape(shape)
-    for row, column in zip(stars, columns, strict=True):
-        row[:] = column
-    if not np.isfinite(stars).all() or any(map(np.ma.is_masked, axes)):
+    rows = room[:size].reshape(shape)
+    if not all(map(copy_finite, columns, rows)) or any(map(np.ma.is_masked, axes)):
         raise InputError("Some stars have a missing or infinite value; drop them first.")
-    n_nodes = 2**depth - 1
-    medians, counts = np.full(n_nodes, np.nan), np.zeros(n_nodes, np.int64)
-    boxes = np.full((n_nodes, len(columns), 2), np.nan) if with_boxes else _NO_BOXES
-    split(stars, spare, medians, counts, boxes)
+    levels = layout(depth).level
+    medians, counts = np.full(len(levels), np.nan), np.empty_like(levels)
+    boxes = np.full((len(levels), len(columns), 2), np.nan) if with_boxes else _NO_BOXES
+    split(rows[:-1], rows[-1], levels, medians, counts, boxes)
     if room.nbytes <= _MOST_BYTES_KEPT:
         _rooms.append(room)
     return medians, counts, boxes

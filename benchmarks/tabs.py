@@ -24,10 +24,21 @@ from tests.browser.harness import (
     open_tab,
     press,
     screen_point,
-    sources_with,
 )
 
 _PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+# From the next click to the frame that shows a plot of those columns, or else the Data tab's table.
+# It is timed in the page, as each of Playwright's calls would wait behind whatever is drawn next.
+_OPENING = """columns => void (window.opened = new Promise(done => {
+    const isIt = ({model, parent, el}) => columns.length
+        ? columns.every(name => model.data_source?.data[name]?.length)
+            && parent.has_finished() && parent.frame.bbox.width > 0
+        : model.text?.includes?.("Stars kept") && el.offsetHeight > 0
+    const look = start => [...Bokeh.index.query(isIt)].length
+        ? setTimeout(() => done(performance.now() - start))
+        : requestAnimationFrame(() => look(start))
+    addEventListener("click", event => look(event.timeStamp), {capture: true, once: true})
+}))"""
 _MAP_IMAGE = "Bokeh.documents[0].get_model_by_name('map.sheet').data"
 
 
@@ -63,20 +74,23 @@ def time_tabs(page: Any) -> dict[str, float]:
         page.mouse.move(*screen_point(page, 0.5, 0.5, "map"))
         page.mouse.wheel(0, -300)
 
-    def opening(tab: str, drawn: Callable[[], object]) -> float:
-        return seconds(page, page.get_by_role("tab", name=tab, exact=True).click, drawn)
+    def opening(tab: str, *columns: str) -> float:
+        page.wait_for_timeout(2500)
+        page.evaluate(_OPENING, columns)
+        page.get_by_role("tab", name=tab, exact=True).click()
+        return page.evaluate("opened") / 1000
 
     now = partial(layer, page, "mag.Your sliders")
     nudge = partial(press, page, "Reddening", "ArrowRight")
     return {
         "Export PDF": seconds(page, partial(export, page, "PDF")),
-        "Data": opening("Data", page.get_by_text("Kept ").first.wait_for),
-        "Map": opening("Map", page.get_by_text("drawn as CMDs").wait_for),
+        "Data": opening("Data"),
+        "Map": opening("Map", "cluster", "x"),
         "its perplexity": seconds(page, lambda: redrawn(lambda: press(page, "Perplexity", "Home"))),
         "its zoom": seconds(page, partial(redrawn, zoom)),
-        "Robustness": opening("Robustness", partial(now, "data.clean?.length")),
+        "Robustness": opening("Robustness", "clean", "low"),
         "its slider": seconds(page, nudge, partial(now, "data.median[0] > data.clean[0]")),
-        "Regression": opening("Regression", partial(sources_with, page, "true", "predicted")),
+        "Regression": opening("Regression", "true", "predicted"),
     }
 
 

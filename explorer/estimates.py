@@ -22,7 +22,7 @@ from explorer.core.phrases import listed
 from explorer.runtime.progress import Progress, Steps, finish
 from explorer.runtime.workers import as_finished
 from explorer.storage.model_file import gaia_model
-lazy from explorer.fitting import fit_isochrone
+lazy from explorer.fitting import usual_fit
 lazy from explorer.members import is_raw_cone, members_of
 
 _MOST_CONES = 200  # a larger set is taken to be of members, and is not read again to see
@@ -150,7 +150,7 @@ def estimating(
 
 def fitted(cmd: CMD, targets: Sequence[str]) -> Estimates:
     """An isochrone fit, in the form of a model's estimates."""
-    fit = fit_isochrone(cmd)
+    fit = usual_fit(cmd)
     known = {name: np.array(own) for name, own in fit.estimates.items()}
     middles = {name: own[0] for name, own in known.items()}
     known["ebv"] = known["av"] / R_V

@@ -1,7 +1,8 @@
 """The isochrone fit in one call. `cmd-explorer fit` takes the same path."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from explorer.core.fit.priors import Fix, mean_parallax, parallax_bias, parse_fi
 from explorer.core.fit.result import IsochroneFit
 from explorer.core.phrases import listed
 from explorer.core.simulate.isochrones import IsochroneGrid
+from explorer.runtime.cache import remembered
 from explorer.runtime.progress import Progress, Steps
 from explorer.runtime.workers import as_finished
 lazy from explorer.catalogs.isochrone_files import read_isochrones
@@ -89,6 +91,19 @@ def fit_isochrone(
             notes.append("The parallaxes are not used: they are too few, or disagree.")
     fit = fit_model(cmd, model, known, color_errors(stars, model.bands), start)
     return replace(fit, notes=(*notes, *fit.notes))
+
+
+def usual_fit(cmd: CMD) -> IsochroneFit:
+    """The fit with no options, made once for every tab and visitor that asks."""
+    return replace(IsochroneFit(cmd, None), **_usual_parts(cmd))
+
+
+@remembered
+def _usual_parts(cmd: CMD) -> dict[str, Any]:
+    """Without the CMD itself, which the cache would then keep alive."""
+    fit = fit_isochrone(cmd)
+    parts = {part.name: getattr(fit, part.name) for part in fields(fit)}
+    return {name: part for name, part in parts.items() if part is not cmd}
 
 
 def fitting[Kept](

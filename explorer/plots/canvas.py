@@ -19,6 +19,8 @@ _SCREEN_PIXELS_PER_BIN = 2
 
 
 class Canvas:
+    _AXES = ("color", "mag")  # the names of its window's limits
+
     def __init__(self, name: str, columns: Mapping[str, Sequence[str]], *tools: Any) -> None:
         """`columns` are each layer's. Scripts find the figure as `name`, and `name.layer`."""
         self._columns = columns
@@ -44,20 +46,22 @@ class Canvas:
         self.figure.grid.visible = False
 
     def watch_window(self, change: Callable[..., object]) -> None:
-        """`change` gets, as keywords, the fields of a `Window` that a zoom or a resize alters."""
+        """`change` gets, as keywords, the fields of its window that a zoom or a resize alters."""
 
         def zoomed(event: RangesUpdate) -> None:
-            x, y = (tuple(sorted(ends)) for ends in ((event.x0, event.x1), (event.y0, event.y1)))
-            change(color=x, mag=y)
+            spans = (tuple(sorted(ends)) for ends in ((event.x0, event.x1), (event.y0, event.y1)))
+            change(**dict(zip(self._AXES, spans, strict=True)))
 
         def resized(attribute: str, _old: Any, pixels: int) -> None:
             if pixels:  # It has none while it is hidden.
-                bins = min(max(pixels // _SCREEN_PIXELS_PER_BIN, 50), 900)
-                change(**{attribute.removeprefix("inner_"): bins})
+                change(**{attribute.removeprefix("inner_"): self._image_size(pixels)})
 
         self.figure.on_event(RangesUpdate, zoomed)
         for size in ("inner_width", "inner_height"):
             self.figure.on_change(size, resized)
+
+    def _image_size(self, pixels: int) -> int:
+        return min(max(pixels // _SCREEN_PIXELS_PER_BIN, 50), 900)
 
     def _add(self, layer: str, glyph: Any) -> Any:
         return self.figure.add_glyph(self._sources[layer], glyph, name=layer, **UNUSED_GLYPHS)

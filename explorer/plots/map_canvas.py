@@ -19,6 +19,8 @@ _COLUMNS = {
 
 
 class MapCanvas(Canvas):
+    _AXES = ("x", "y")
+
     def __init__(self) -> None:
         super().__init__("map", _COLUMNS)
         plot, add = self.figure, self._add
@@ -47,3 +49,6 @@ class MapCanvas(Canvas):
         self._hover.tooltips = [("Cluster", "@cluster")] + [("Label", "@value{0.00}")] * is_labelled
         packed = layers["sheet"]["image"][0].view(np.uint32)[..., 0]
         self._send(**layers | {"sheet": layers["sheet"] | {"image": [packed]}})
+
+    def _image_size(self, pixels: int) -> int:
+        return min(max(pixels, 100), 3000)

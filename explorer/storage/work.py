@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Collection as Names
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import count
 from typing import Any
@@ -11,6 +12,7 @@ from explorer.catalogs.sources import Upload
 from explorer.core.data.cmd import CMD
 from explorer.core.data.collection import Collection, StoredCMDs
 from explorer.storage.project import Question, SavedSet, Scope, Values
+from explorer.storage.served import origin_of
 from explorer.storage.studies import TABLE, Study
 
 MOST_STUDIES = 20
@@ -59,6 +61,10 @@ class Work:
         sets = {name: each for name, each in self.sets.items() if name != title}
         work = replace(self, sets=sets, selections=self._selections_without("set", title))
         return work._without_cone(title)
+
+    def set_from(self, sources: Sequence[object]) -> Collection | None:
+        """The set that was read from these very files, if it is open."""
+        return next((own for own in self.sets.values() if origin_of(own).sources == sources), None)
 
     def recipe(self, title: str) -> Values:
         """For a set of members, the settings that found them: its "set" is their cone's title."""

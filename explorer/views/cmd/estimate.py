@@ -139,7 +139,7 @@ def _source(cmd: CMD, sets: tuple[Collection, ...]) -> Steps[Source]:
     # Imported on the job's thread, so that the first paint waits for none of it.
     source = yield from source_for(cmd, sets, gaia_model())
     if source.model is None:
-        _fitted(cmd)  # here, and not where sliders wait
+        fitted(cmd, SHOWN)  # which is remembered: made here, and not where sliders wait
     return source
 
 
@@ -151,7 +151,7 @@ def _summary(cmd: CMD) -> np.ndarray:
 def _read(source: Source, cmd: CMD, clean: CMD) -> _Reading:
     simulated = gaia_model()
     if source.model is None:
-        fit = _fitted(clean)
+        fit = fitted(clean, SHOWN)
         return _Reading(source, fit, fit, _isochrone(fit, {}))
     both = supported(
         source.model, simulated, [_summary(cmd), _summary(clean)], None, source.targets
@@ -159,11 +159,6 @@ def _read(source: Source, cmd: CMD, clean: CMD) -> _Reading:
     now, before = both.row(0), both.row(1)
     otherwise = simulated.predict(_summary(cmd)).first() if simulated.axes.matches(cmd.axes) else {}
     return _Reading(source, now, before, _isochrone(now, otherwise))
-
-
-@remembered
-def _fitted(cmd: CMD) -> Estimates:
-    return fitted(cmd, SHOWN)
 
 
 def _isochrone(estimates: Estimates, otherwise: dict[str, float]) -> dict[str, float]:

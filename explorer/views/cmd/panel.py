@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import panel as pn
@@ -17,7 +17,7 @@ from explorer.core.quadtree.robustness import clean_tree, sampling_errors, split
 from explorer.core.quadtree.tree import Tree, layout
 from explorer.plots.cmd_canvas import CmdCanvas
 from explorer.plots.cmd_layers import Frame, full_window, make_frame
-from explorer.views.state.jobs import Latest, Settled, quick_pool
+from explorer.views.state.jobs import Instant, Latest, Settled
 from explorer.views.state.page_state import State
 from explorer.views.state.scene import Scene, strengths
 from explorer.views.state.settings import DEEPEST
@@ -25,7 +25,14 @@ from explorer.views.widgets.card import Card
 lazy from explorer.plots.cmd import frame_figure
 
 _HELP = "Each line halves its cell's stars. Hover a line or star, click a cell, scroll to zoom."
-_UNKNOWN = np.full(2**DEEPEST - 1, np.nan)
+
+
+class _Deepest(NamedTuple):
+    """A CMD's clean splits at the greatest depth, and their sampling errors, once known."""
+
+    cmd: CMD | None = None
+    tree: Tree | None = None
+    errors: Floats = np.full(2**DEEPEST - 1, np.nan)
 
 
 class CmdPanel:
@@ -43,9 +50,8 @@ class CmdPanel:
         self.scene: Scene | None = None
         self.ids_only = True  # whether the scene's other columns are withheld from this visitor
         self._window = Window((0, 1), (0, 1))
-        self._errors: dict[CMD, Floats] = {}
-        self._deepest: dict[CMD, Tree] = {}
-        self._frames = Latest(state.visit, self._show, self._fail, quick_pool())
+        self._deepest = _Deepest()
+        self._frames = Instant(state.visit, self._show, self._fail)
         self._bootstraps = Latest(state.visit, self._show_errors, self.card.message.error)
         self._settled = Settled(state.visit, self._settle)
         self._names = Latest(state.visit, self.canvas.name_stars, self.card.message.error)
@@ -82,6 +88,7 @@ class CmdPanel:
     def draw_isochrone(self, track: tuple[Floats, Floats] | None) -> None:
         self._track = track
         self.canvas.draw_isochrone(track)
+        self._offer()
 
     def holds(self, color: float, mag: float) -> bool:
         """Whether the point is in view, and not in the plot's margin."""
@@ -90,8 +97,7 @@ class CmdPanel:
     def errors(self) -> Floats:
         """The sampling errors of the splits on show; NaN until the bootstrap has finished."""
         assert self.frame
-        errors = self._errors.get(self.frame.cmd, _UNKNOWN)
-        return errors[layout(DEEPEST).level <= self.frame.tree.layout.level.max()]
+        return self._deepest.errors[layout(DEEPEST).level <= self.frame.tree.layout.level.max()]
 
     def cell(self) -> str:
         """The clicked cell, or the cell that holds it if the depth has since been lowered."""
@@ -101,15 +107,19 @@ class CmdPanel:
     def _show(self, frame: Frame) -> None:
         self.frame = frame
         self._names.drop()
+        if frame.cmd is not self._deepest.cmd:
+            self._deepest = _Deepest()
         limits = frame.tree.cell_limits(self.cell()) if self.cell() else None
         self.canvas.draw(frame, self.errors(), limits)
-        self.canvas.send_deepest(
-            self._deepest.get(frame.cmd), self._errors.get(frame.cmd, _UNKNOWN)
-        )
-        self.card.subject = {"cluster": frame.cmd.title, **strengths(frame.perturbation)}.copy
-        table = partial(split_table, frame.tree, frame.clean, self.errors())
-        self.card.show_live(self._pane, partial(self._still_figure, frame), table)
+        self.canvas.send_deepest(self._deepest.tree, self._deepest.errors)
+        self._offer()
         self._settled.trigger()
+
+    def _offer(self) -> None:
+        if frame := self.frame:
+            self.card.subject = {"cluster": frame.cmd.title, **strengths(frame.perturbation)}.copy
+            table = partial(split_table, frame.tree, frame.clean, self.errors())
+            self.card.show_live(self._pane, partial(_still_figure, frame, self._track), table)
 
     def _fail(self, sentence: str) -> None:
         """The last picture goes too, since it is not what the controls now say."""
@@ -134,9 +144,9 @@ class CmdPanel:
 
     def _annotate(self, frame: Frame, whole: CMD) -> None:
         cmd, stars = frame.cmd, frame.stars
-        if cmd not in self._errors:
-            self._deepest, self._errors = {}, {cmd: _UNKNOWN}
-            self._bootstraps.request(_deepest, cmd)
+        if cmd is not self._deepest.cmd:
+            self._deepest = _Deepest(cmd)
+            self._bootstraps.request(_bootstrap, cmd)
         cut = len(whole) - len(cmd)
         added, unseen = len(stars.color) - len(cmd), len(stars.color) - frame.picture.n_in_view
         caption = f"{len(cmd):,} {'simulated ' * cmd.simulated}stars"
@@ -145,10 +155,9 @@ class CmdPanel:
         caption += f", {unseen:,} outside the view" * bool(unseen)
         self.card.caption.say(f"{caption}.")
 
-    def _show_errors(self, result: tuple[CMD, Tree, Floats]) -> None:
-        cmd, tree, errors = result
-        if self.frame and cmd is self.frame.cmd:
-            self._deepest, self._errors = {cmd: tree}, {cmd: errors}
+    def _show_errors(self, deepest: _Deepest) -> None:
+        if self.frame and deepest.cmd is self.frame.cmd:
+            self._deepest = deepest
             self._show(self.frame)
 
     def _look_through(self, **changes: Any) -> None:
@@ -156,9 +165,10 @@ class CmdPanel:
             self._window = window
             self.refresh()
 
-    def _still_figure(self, frame: Frame) -> Any:
-        return frame_figure(frame, self._track)
+
+def _still_figure(frame: Frame, track: tuple[Floats, Floats] | None) -> Any:
+    return frame_figure(frame, track)  # A `partial` of this would load HoloViews for every page.
 
 
-def _deepest(cmd: CMD) -> tuple[CMD, Tree, Floats]:
-    return cmd, clean_tree(cmd, DEEPEST), sampling_errors(cmd, DEEPEST)
+def _bootstrap(cmd: CMD) -> _Deepest:
+    return _Deepest(cmd, clean_tree(cmd, DEEPEST), sampling_errors(cmd, DEEPEST))

@@ -142,9 +142,8 @@ def _cone(cone: Cone, work: Work, title: str) -> Outcome:
 
 def open_held(file: Upload, work: Work, title: str) -> Outcome:
     """A file of the server's, as if it were dropped; or the set that it has already become."""
-    files = (file,)
-    same = [each for each in work.sets.values() if origin_of(each).sources == files]
-    return _opened(same[0]) if same else _drop(Question(files), work, title)
+    same = work.set_from((file,))
+    return _opened(same) if same else _drop(Question((file,)), work, title)
 
 
 def _set_aside(work: Work, _: str) -> Outcome:

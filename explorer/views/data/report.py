@@ -14,9 +14,7 @@ _MOST_ROWS, _MOST_NOTES = 1_000, 30
 class Report:
     def __init__(self) -> None:
         self._title, self._summary, self._notes = Text(margin=(14, 14, 4, 14)), Text(), Text()
-        self._clusters = Text(
-            styles={"max-height": "15.5rem", "overflow-y": "auto"}, max_width=1000
-        )
+        self._clusters = Text(styles={"max-height": "15.5rem", "overflow-y": "auto"})
         self.view = column(self._title, self._summary, self._notes, self._clusters)
 
     def show(self, collection: Collection) -> None:

@@ -14,7 +14,7 @@ from explorer.core.quadtree.perturb import Perturbation, Perturber
 from explorer.plots.cmd_canvas import CmdCanvas
 from explorer.plots.cmd_layers import Frame, full_window, make_frame
 from explorer.plots.fit import plot_fit
-from explorer.views.state.jobs import Latest, quick_pool
+from explorer.views.state.jobs import Instant
 from explorer.views.state.page_state import State
 from explorer.views.widgets.card import Card
 
@@ -29,7 +29,7 @@ class FitPlot:
         self._pane = pn.pane.Bokeh(canvas.figure, sizing_mode="stretch_both", margin=0)
         self._stars: Perturber | None = None
         self._window = Window((0, 1), (0, 1))
-        self._frames = Latest(state.visit, self._paint, self.card.message.error, quick_pool())
+        self._frames = Instant(state.visit, self._paint, self.card.message.error)
         canvas.watch_window(self._look_through)
         state.follow("Fit", ["dark"], lambda: canvas.set_theme(state.dark))
 

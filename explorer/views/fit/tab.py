@@ -1,6 +1,5 @@
 """The Fit tab. The fit follows from the settings, so a reload or a project gives it again."""
 
-from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,8 +11,7 @@ from explorer.core.data.cmd import CMD
 from explorer.core.data.regions import apply_regions
 from explorer.core.errors import InputError
 from explorer.core.fit.result import IsochroneFit
-from explorer.fitting import fit_isochrone
-from explorer.runtime.cache import remembered
+from explorer.fitting import fit_isochrone, usual_fit
 from explorer.views.fit.controls import fit_controls, uploaded_grid
 from explorer.views.fit.facts import FitFacts
 from explorer.views.fit.plot import FitPlot
@@ -116,12 +114,4 @@ class FitView(Part):
 def _fitted(cmd: CMD, file: Upload | None, options: dict[str, Any]) -> IsochroneFit:
     if file or any(options.values()):
         return fit_isochrone(cmd, isochrones=file and uploaded_grid(file), **options)
-    return replace(IsochroneFit(cmd, None), **_plain_fit(cmd))
-
-
-@remembered
-def _plain_fit(cmd: CMD) -> dict[str, Any]:
-    """Shared by a class. Without the CMD itself, which the cache would then keep alive."""
-    fit = fit_isochrone(cmd)
-    parts = {part.name: getattr(fit, part.name) for part in fields(fit)}
-    return {name: part for name, part in parts.items() if part is not cmd}
+    return usual_fit(cmd)

@@ -90,13 +90,13 @@ class LessonPanel(Part):
         self._show_step(len(steps))
 
     def _open_cone(self, cone: Collection) -> None:
-        workspace, sources = self._state.workspace, origin_of(cone).sources
         if not self._state.lesson:  # It was left meanwhile.
             return
-        sets = workspace.work.sets
-        title = next((t for t, own in sets.items() if origin_of(own).sources == sources), "")
-        if not title:
-            title = free_title(cone.title, [*sets, *(s.title for s in workspace.work.absent)])
+        workspace = self._state.workspace
+        if same := (now := workspace.work).set_from(origin_of(cone).sources):
+            title = same.title
+        else:
+            title = free_title(cone.title, [*now.sets, *(own.title for own in now.absent)])
             workspace.change(lambda work: work.with_set(titled(cone, title)))
         self._answers.write(self._place[1], "cone", title)
         self._stage(title)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from explorer.core.data.collection import Collection
 from explorer.core.fit.result import IsochroneFit
-from explorer.fitting import fit_isochrone
+from explorer.fitting import usual_fit
 from explorer.plots.fit import plot_fit, readings
 from explorer.storage import html
 from explorer.storage.project import Values
@@ -63,7 +63,7 @@ def _answered(state: State) -> Iterator[_Section]:
 
 def _with_fits(section: _Section) -> _Section:
     cmds = (cone.cmds[opening_cluster(cone)] for cone in section.cones)
-    return replace(section, fits=tuple(map(fit_isochrone, cmds)))
+    return replace(section, fits=tuple(map(usual_fit, cmds)))
 
 
 def _own(fit: IsochroneFit, section: _Section) -> IsochroneFit:

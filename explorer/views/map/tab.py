@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-from bokeh.events import RangesUpdate, SelectionGeometry, Tap
+from bokeh.events import SelectionGeometry, Tap
 
 from explorer.core.data.collection import Collection
 from explorer.core.data.labels import symbol
@@ -17,7 +17,7 @@ from explorer.plots.cmd_layers import Columns
 from explorer.plots.map_canvas import MapCanvas
 from explorer.plots.map_layers import MapPicture, View, map_layers
 from explorer.views.map.sets import map_sets
-from explorer.views.state.jobs import Latest, Settled, quick_pool
+from explorer.views.state.jobs import Instant, Latest, Settled
 from explorer.views.state.page_state import State
 from explorer.views.state.snapshot import SET
 from explorer.views.widgets.card import Card
@@ -42,8 +42,10 @@ class MapView(Part):
         self._result: ClusterMap | None = None
         self._view, self._canvas = View(), MapCanvas()
         self._pane = pn.pane.Bokeh(self._canvas.figure, sizing_mode="stretch_both", margin=0)
-        self._pictures = Latest(state.visit, self._paint, self._clear, quick_pool())
-        self._listen(self._canvas.figure)
+        self._pictures = Instant(state.visit, self._paint, self._clear)
+        self._canvas.figure.on_event(Tap, self._tapped)
+        self._canvas.figure.on_event(SelectionGeometry, self._lassoed)
+        self._canvas.watch_window(self._move)
         self._moved = Settled(state.visit, self._redraw, 20)
         self._neighbours, self._fidelity, self._marked = Text(), Text(), Text()
         self._unmark = button("Clear the marks", lambda: self._mark([]))
@@ -153,17 +155,6 @@ class MapView(Part):
             self._neighbours.table(near, digits=2)
         self._marked.say(f"Marked, here and in Regression: {listed(marked)}." * bool(marked))
         self._facts.visible, self._unmark.visible = True, bool(marked)
-
-    def _listen(self, figure: Any) -> None:
-        figure.on_event(Tap, self._tapped)
-        figure.on_event(SelectionGeometry, self._lassoed)
-        figure.on_event(RangesUpdate, lambda e: self._move(x=(e.x0, e.x1), y=(e.y0, e.y1)))
-        for size in ("inner_width", "inner_height"):
-            figure.on_change(size, self._resized)
-
-    def _resized(self, attribute: str, _old: Any, pixels: int) -> None:
-        if pixels:  # It has none while it is hidden.
-            self._move(**{attribute.removeprefix("inner_"): min(max(pixels, 100), 3000)})
 
     def _move(self, **changes: Any) -> None:
         self._view = replace(self._view, **changes)

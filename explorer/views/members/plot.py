@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ class FieldPlot:
     """`on_moved` is called when a zoom or a resize has changed the `window`."""
 
     def __init__(self, state: State, title: str, on_moved: Callable[[], object]) -> None:
-        self._state, self._title, self._on_moved = state, title, on_moved
+        self._title, self._on_moved = title, on_moved
         self.canvas = FieldCanvas(f"field {title}")
         self.card = Card(state, title, "", _HEIGHT, basis="max(19rem, 45%)")
         self.window = Window((0, 1), (0, 1), 150, 100)
@@ -47,8 +48,11 @@ class FieldPlot:
         self._limits = limits
         self._frame()
 
-        def figure() -> Any:
-            return view_figure(view, found.probability, self._state.cut(), title=self._title)
+    def offer(self, found: Search, cut: float) -> None:
+        """What an export gives from now on."""
+        if not (view := found.views.get(self._title)):
+            return
+        figure = partial(view_figure, view, found.probability, cut, title=self._title)
 
         def table() -> pd.DataFrame:
             labelled = {view.options["xlabel"]: view.x, view.options["ylabel"]: view.y}

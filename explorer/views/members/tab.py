@@ -10,7 +10,7 @@ from explorer.views.members.controls import MemberControls, sample_buttons, seed
 from explorer.views.members.facts import MemberFacts
 from explorer.views.members.plot import FieldPlot
 from explorer.views.members.search import MOTIONS, PLOTS, Box, Search, layers_of, search
-from explorer.views.state.jobs import Latest, Settled, quick_pool
+from explorer.views.state.jobs import Instant, Latest, Settled
 from explorer.views.state.page_state import State
 from explorer.views.state.settings import LASSOS, SEARCH
 from explorer.views.state.snapshot import SET, outline_of
@@ -43,7 +43,7 @@ class MembersView(Part, param.Parameterized):
         self._found: Search | None = None
         self._box: Box | None = None
         self._searches = Latest(state.visit, self._show, self._decline)
-        self._frames = Latest(state.visit, self._draw, state.notify, quick_pool())
+        self._frames = Instant(state.visit, self._draw, state.notify)
         self._settled = Settled(state.visit, self._describe)
         self._plots = {title: FieldPlot(state, title, self._redraw) for title in PLOTS}
         for title, plot in self._plots.items():
@@ -113,6 +113,8 @@ class MembersView(Part, param.Parameterized):
     def _redraw(self) -> None:
         if found := self._found:
             windows = {title: self._plots[title].window for title in found.views}
+            for plot in self._plots.values():
+                plot.offer(found, self._state.cut())
             self._frames.request(layers_of, found, self._state.cut(), self._box, windows)
 
     def _draw(self, layers: dict[str, Any]) -> None:

@@ -20,7 +20,7 @@ from explorer.plots.palette import level_key
 from explorer.plots.robustness import against_clean, shift_curve
 from explorer.plots.robustness_canvas import ComparisonCanvas
 from explorer.plots.style import side_by_side
-from explorer.views.state.jobs import Job, Latest, Settled, quick_pool
+from explorer.views.state.jobs import Instant, Job, Settled
 from explorer.views.state.page_state import State
 from explorer.views.state.scene import CHOICES, SLIDERS, strengths
 from explorer.views.widgets.card import Card
@@ -49,12 +49,7 @@ class RobustnessView(Part):
     def __init__(self, state: State) -> None:
         self._state = state
         self._tables: dict[str, pd.DataFrame] = {}
-        self._canvases = {
-            axis: {
-                case: ComparisonCanvas(f"{axis}.{case}", case, case == _CASES[0]) for case in _CASES
-            }
-            for axis in _AXES
-        }
+        self._canvases = {axis: ComparisonCanvas(axis, _CASES) for axis in _AXES}
         self._cards = {axis: Card(state, name, _AXIS_HELP, "14rem") for axis, name in _AXES.items()}
         self._curve_cards = {
             kind: Card(state, f"{title}: shift by level", help_text, "18rem", basis="28rem")
@@ -62,13 +57,10 @@ class RobustnessView(Part):
         }
         self._problem, self._key, self._levels, self._source = Text(), Text(), Text(), Text()
         self._asked: tuple[Perturber, int] | None = None
-        self._comparisons = Latest(state.visit, self._show, self._fail, quick_pool())
-        self._rows_of_plots = {
-            axis: [
-                pn.pane.Bokeh(each.figure, sizing_mode="stretch_both", margin=0)
-                for each in canvases.values()
-            ]
-            for axis, canvases in self._canvases.items()
+        self._comparisons = Instant(state.visit, self._show, self._fail)
+        self._panes = {
+            axis: pn.pane.Bokeh(canvas.figure, sizing_mode="stretch_both", margin=0)
+            for axis, canvas in self._canvases.items()
         }
         for card in (*self._cards.values(), *self._curve_cards.values()):
             card.subject = lambda: {"cluster": state.cmd.title}
@@ -134,16 +126,14 @@ class RobustnessView(Part):
         self._tables = self._tables | tables
         self._problem.say()
         self._results.visible = True
-        for case in tables:
-            for axis in _AXES:
-                self._canvases[axis][case].draw(_rows(tables[case], axis))
         for axis, card in self._cards.items():
             card.retitle(f"{_AXES[axis]} medians of {self._state.cmd.title}")
             if _rows(tables[_NOW], axis).empty:
                 card.clear("Magnitude is first split at depth 2.")
             else:
+                self._canvases[axis].draw({case: _rows(tables[case], axis) for case in tables})
                 figure = partial(_still_figure, self._tables, axis)
-                card.show_live(self._rows_of_plots[axis], figure, partial(self._table, axis))
+                card.show_live(self._panes[axis], figure, partial(self._table, axis))
         self._summary.trigger()
 
     def _table(self, axis: str) -> pd.DataFrame:

@@ -23,8 +23,7 @@ _HOLOVIEWS = threading.Lock()
 
 
 @cache
-def quick_pool() -> Executor:
-    """For what a slider waits on, so that it never queues behind someone's long job."""
+def _quick_pool() -> Executor:
     return thread_pool()
 
 
@@ -48,9 +47,6 @@ class Owner(Protocol):
     def post(self, callback: Callable[..., object], *arguments: object) -> None:
         """Run the callback where the owner lives, from any thread."""
 
-    def post_at_once(self, callback: Callable[..., object], *arguments: object) -> None:
-        """The same, ahead of anything that can wait."""
-
 
 def explain(error: BaseException) -> str:
     """The sentence to show for an error. Anything but bad input is our fault, and is logged."""
@@ -70,8 +66,7 @@ class Latest:
         fail: Callable[[str], object],
         pool: Executor | None = None,
     ) -> None:
-        self._show, self._fail = show, fail
-        self._post = owner.post_at_once if pool is quick_pool() else owner.post
+        self._post, self._show, self._fail = owner.post, show, fail
         self._pool = pool or shared_pool()
         self._waiting: Callable[[], object] | None = None
         self._running = self._unwanted = False
@@ -104,6 +99,16 @@ class Latest:
         finally:
             self._running = False
             self._start()
+
+
+class Instant(Latest):
+    """For what a slider waits on, which never queues behind a long job or another page."""
+
+    def __init__(
+        self, visit: Visit, show: Callable[[Any], object], fail: Callable[[str], object]
+    ) -> None:
+        super().__init__(visit, show, fail, _quick_pool())
+        self._post = visit.post_at_once
 
 
 class Settled:

@@ -105,8 +105,6 @@ class Workspace:
         # In a new context, which holds no page's document.
         Context().run(self.loop.add_callback, self._run, callback, *arguments)
 
-    post_at_once = post
-
     @_locked
     def _run(self, callback: Callable[..., object], *arguments: object) -> None:
         callback(*arguments)

@@ -113,11 +113,10 @@ class Card(Part):
     def show_live(
         self, pane: Any, figure: Callable[[], Any], table: Callable[[], pd.DataFrame]
     ) -> None:
-        """Show a pane that updates itself, or a list. The figure and table are for an export."""
+        """Show a pane that updates itself. The figure and table are for an export."""
         self._figure, self._table = figure, table
-        panes = pane if isinstance(pane, list) else [pane]
-        if self._plot.objects != panes:
-            self._plot.objects = panes
+        if self._plot.objects != [pane]:
+            self._plot.objects = [pane]
         self._plot.visible, self._menu.disabled = True, False
         self.message.say()
 

@@ -29,3 +29,31 @@ Object.defineProperty(Bokeh.Models.GlyphRenderer.prototype.default_view.prototyp
     },
   })
 }
+
+// Each pass of Bokeh's layout clears and rewrites every view's styles, mostly as they were, and the
+// browser then restyles the whole page. So a pass writes drafts, and only those that differ count.
+{
+  const sheet = Bokeh.require("core/dom").InlineStyleSheet.prototype
+  const page = Bokeh.Models["panel.models.esm.ReactiveESM"].prototype.default_view.prototype
+  const stock = page.update_layout
+  let drafts = null
+  Object.defineProperty(sheet, "css", {
+    get() {
+      return drafts?.get(this) ?? this.el.textContent
+    },
+  })
+  sheet._update = function (css) {
+    if (drafts) drafts.set(this, css)
+    else if (css != this.css) this.el.textContent = css
+  }
+  page.update_layout = function () {
+    if (drafts) return stock.call(this)
+    const written = (drafts = new Map())
+    try {
+      stock.call(this)
+    } finally {
+      drafts = null
+      written.forEach((css, each) => each._update(css))
+    }
+  }
+}

@@ -45,6 +45,15 @@ _COUNT_REPAINTS = """() => {
     view.repainted.connect(() => window.repaints++)
 }"""
 
+_COUNT_REWRITES = """() => {
+    const [view] = Bokeh.index.query(view => view.model.type.endsWith(".Column"))
+    const observer = new MutationObserver(() => {})
+    view.root.update_layout()
+    observer.observe(view.shadow_el, {childList: true, subtree: true})
+    view.root.update_layout()
+    return observer.takeRecords().length
+}"""
+
 
 @pytest.fixture(scope="module")
 def stock_server():
@@ -93,6 +102,13 @@ def test_the_rem_block_is_needed_as_stock_text_ignores_the_pages_size(stock):
         })"""
     )
     assert widths[0] == widths[1] > 0
+
+
+def test_the_drafts_block_is_needed_as_a_stock_layout_rewrites_styles_that_ours_leaves(
+    stock, visit, server
+):
+    assert stock.evaluate(_COUNT_REWRITES) > 0
+    assert visit(server).evaluate(_COUNT_REWRITES) == 0
 
 
 def test_the_island_is_needed_as_a_new_button_repaints_a_stock_plot(stock):

@@ -1,4 +1,4 @@
-"""`features` and `predict` on a simulated survey, against PyArrow reading the same columns.
+"""`features` and `predict` on a simulated survey, against PyArrow's read within a process.
 
 `python -m benchmarks.scale [N_STARS] [FOLDER]` writes one layout at a time, up to 2 GB each at
 the default of 10^8 stars, and removes it afterwards.
@@ -6,6 +6,7 @@ the default of 10^8 stars, and removes it afterwards.
 
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -23,8 +24,10 @@ from benchmarks.harness import CMD_EXPLORER, print_table, run_command
 STARS_EACH = 10_000
 _GROUP = 1 << 20  # PyArrow's usual row group, which cuts through clusters
 _READ = """
-import sys, pyarrow.dataset
+import sys, time, pyarrow.dataset
+start = time.perf_counter()
 pyarrow.dataset.dataset(sys.argv[1], format=sys.argv[2], partitioning="hive").to_table()
+print(time.perf_counter() - start)
 """
 _OPEN = """
 import sys
@@ -87,7 +90,8 @@ def rows(scratch: Path, n_stars: int) -> Iterator[dict[str, object]]:
         # In another process, as a child's peak memory is never less than its parent's.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(write, folder, n_stars).result()
-        read, _ = best(sys.executable, "-c", _READ, folder, "csv" if "CSV" in layout else "parquet")
+        reader = sys.executable, "-c", _READ, folder, "csv" if "CSV" in layout else "parquet"
+        read = min(float(subprocess.check_output(reader)) for _ in range(3))
         commands = {
             "features": (CMD_EXPLORER, "features", folder, "-o", output),
             "predict": (CMD_EXPLORER, "predict", folder, "-o", output),
@@ -109,9 +113,7 @@ def rows(scratch: Path, n_stars: int) -> Iterator[dict[str, object]]:
 def main(n_stars: int = 10**8, folder: str | None = None) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         title = f"{n_stars:,} simulated stars in {n_stars // STARS_EACH:,} clusters"
-        print_table(
-            f"{title}, each job and the read as a whole process", rows(Path(scratch), n_stars)
-        )
+        print_table(f"{title}, each job as a whole process", rows(Path(scratch), n_stars))
 
 
 if __name__ == "__main__":

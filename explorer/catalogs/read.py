@@ -148,20 +148,20 @@ def cmds_in(block: Block, options: ReadOptions, most_clusters: int = 1) -> list[
         names, numbers, notes = merged.names, merged.numbers[codes], notes + merged.notes
     ids = identity.id_column(table, column)
     notes += identity.repeated_ids(table, ids, numbers)
-    stars = arrange(*choice.apply(table), numbers, len(names) + 1, rows=True)
+    stars = arrange(*choice.apply(table), numbers, len(names) + 1)
     entries = choice.entries(names, stars.fates, column, table.simulated)
     known = entries[0].provenance
     if not column:  # or else there is no telling whose rows they were
         n_rows = known.n_rows + sum(table.left_out.values())
         known = replace(known, n_rows=n_rows, dropped=known.dropped | dict(table.left_out))
     entries[0] = replace(entries[0], provenance=replace(known, notes=notes))
-    cmds = []
+    cmds, places = [], stars.rows.astype(np.int64)
     stops = stars.starts + stars.fates[:, : NONMEMBER + 1].sum(axis=1)
     is_uncut = not (choice.membership or choice.mag_range or choice.more_axes)
     for entry, start, stop in zip(entries, stars.starts.tolist(), stops.tolist(), strict=False):
-        load = partial(table.rows, stars.rows[start : start + entry.n_stars])
+        load = partial(table.rows, places[start : start + entry.n_stars])
         n_colourless = is_uncut * entry.provenance.dropped.get(REASONS[UNMEASURED], 0)
-        others = partial(table.rows, stars.rows[stop : stop + n_colourless])
+        others = partial(table.rows, places[stop : stop + n_colourless])
         rows = Rows(load, ids, table.units, table.names, others if n_colourless else None)
         cmds.append(as_cmd(entry, stars.values[:, start:stop], rows))
     return cmds

@@ -8,6 +8,7 @@ from explorer.core.arrays import Floats, Ints
 from explorer.core.compiled import compiled
 
 Codes = NDArray[np.int8]
+Numbers = NDArray[np.int32]
 
 # A row's fate. The most basic reason to leave it out is the one that stands.
 N_FATES = 6
@@ -18,7 +19,7 @@ _GRAIN = 1e10
 _SIZES = np.array([128, 16, 1, 1 / 8, 1 / 64])
 _POWERS = 10.0 ** np.arange(5, 10)
 
-_kernel = compiled(may_interpret=True, no_cfunc_wrapper=True, error_model="numpy")
+_kernel = compiled(may_interpret=True, error_model="numpy")
 
 
 @_kernel
@@ -65,33 +66,24 @@ def judge(
 
 
 @_kernel
-def arrange(
-    values: Floats, clusters: NDArray[np.int32], fate: Codes, counts: Ints, out: Floats, rows: Ints
-) -> None:
-    """Sort the values by cluster and then fate, keeping their order otherwise.
+def tally(groups: Numbers, counts: Ints, places: Numbers) -> None:
+    """Add each row to its group's count. Unless `places` is empty, list the row at that count.
 
-    `counts` gets the size of each such group and `rows`, unless it is empty, where each came from.
+    So it first counts the groups and then, given where each starts, sorts the rows by them.
     """
-    edges, n_runs, before = np.empty(len(fate) + 1, np.uint32), uint64(0), -1
-    for i in range(uint64(len(fate))):
-        group = clusters[i] * N_FATES + fate[i]
-        edges[n_runs] = i
-        n_runs += uint64(group != before)
-        before = group
-    edges[n_runs] = len(fate)
-    for run in range(n_runs):
-        first = edges[run]
-        counts[clusters[first] * N_FATES + fate[first]] += edges[run + uint64(1)] - first
-    free = np.zeros(len(counts), np.uint64)
-    for group in range(1, len(counts)):
-        free[group] = free[group - 1] + uint64(counts[group - 1])
-    for run in range(n_runs):
-        first, length = uint64(edges[run]), uint64(edges[run + uint64(1)] - edges[run])
-        own = uint64(clusters[first] * N_FATES + fate[first])
-        place = free[own]
-        free[own] = place + length
-        for axis in range(len(values)):
-            for i in range(length):
-                out[axis, place + i] = values[axis, first + i]
-        for i in range(length if len(rows) else uint64(0)):
-            rows[place + i] = first + i
+    current, count = uint64(0), counts[0]
+    for i in range(uint64(len(groups))):
+        if uint64(groups[i]) != current:  # Within a run, the count stays in a register.
+            counts[current], current = count, uint64(groups[i])
+            count = counts[current]
+        if len(places):
+            places[uint64(count)] = i
+        count += 1
+    counts[current] = count
+
+
+@_kernel
+def pick(values: Floats, rows: Numbers, out: Floats) -> None:
+    """NumPy's `take`, which would first widen and check the rows."""
+    for i in range(uint64(len(rows))):
+        out[i] = values[np.uint32(rows[i])]

@@ -132,19 +132,25 @@ class Arranged(NamedTuple):
     """Values by cluster: its stars from its start, then its non-members, then its other rows."""
 
     values: Floats
-    rows: Ints
+    rows: kernel.Numbers
     fates: Ints
     starts: Ints
 
 
-def arrange(values: Floats, fate: Codes, clusters: Any, n_clusters: int, rows: bool) -> Arranged:
-    """Group the values by their cluster's number and, if asked, keep the `rows` they came from."""
-    counts, out = np.zeros(n_clusters * N_FATES, np.int64), empty(*values.shape)
-    places = np.empty(len(fate) * rows, np.int64)
-    kernel.arrange(values, _read_only(clusters, np.int32), fate, counts, out, places)
-    fates = counts.reshape(n_clusters, N_FATES)
-    sizes = fates.sum(axis=1)
-    return Arranged(out, places, fates, np.cumsum(sizes) - sizes)
+def arrange(values: Floats, fate: Codes, clusters: Any, n_clusters: int) -> Arranged:
+    """Sort the values by their cluster's number and then by fate, keeping their order otherwise."""
+    groups = np.multiply(clusters, N_FATES, dtype=np.int32)
+    groups += fate
+    counts, rows = np.zeros(n_clusters * N_FATES, np.int64), np.empty_like(groups)
+    kernel.tally(groups, counts, rows[:0])
+    starts = np.cumsum(counts) - counts
+    kernel.tally(groups, starts.copy(), rows)
+    out = values
+    if (groups[1:] < groups[:-1]).any():
+        out = empty(*values.shape)
+        for axis, sorted_axis in zip(values, out, strict=True):
+            kernel.pick(axis, rows, sorted_axis)
+    return Arranged(out, rows, counts.reshape(n_clusters, N_FATES), starts[::N_FATES])
 
 
 def empty(n_axes: int, n_rows: int) -> Floats:

@@ -83,7 +83,7 @@ def _is_sentinel(nines: float, values: Floats, others: Floats) -> bool:
     return bool(is_far_out or (is_alone and np.count_nonzero(values == nines) > 2))
 
 
-@compiled(may_interpret=True, no_cfunc_wrapper=True)
+@compiled(may_interpret=True)
 def _unusual(values: Floats, out: Floats) -> int:
     """Put in `out` the ends of the values below 9.9 and from 10 to 99, then all other values."""
     low, high, next_low, next_high, n = np.inf, -np.inf, np.inf, -np.inf, 4

@@ -38,7 +38,7 @@ def gather(scattered: Scattered, measure: Measure) -> Any:
         _copy_runs(np.asarray(np.load(aside, mmap_mode="r")), firsts, lengths, own, free, stars)
     if measure.keeps_rows:  # Non-members came too, and go after each cluster's stars.
         codes = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        stars = arrange(stars, (stars[-1] < 0).view(np.int8), codes, len(sizes), rows=False).values
+        stars = arrange(stars, (stars[-1] < 0).view(np.int8), codes, len(sizes)).values
     return measure.function(stars, starts, starts + sizes)
 
 
@@ -69,7 +69,8 @@ class ClusterIndex:
         self.fates = np.zeros((len(self.names) + 1, N_FATES), np.int64)
         self._n_aside, self._n_places = np.zeros((2, len(self.fates)), np.int64)
         for load, clusters in self._loads:
-            np.add.at(self.fates, clusters, load.fates.astype(np.int64))
+            for total, own in zip(self.fates.T, load.fates.T, strict=True):
+                np.add.at(total, clusters, own.astype(np.int64))
             np.add.at(self._n_aside, clusters, load.n_aside)
             np.add.at(self._n_places, clusters[load.measured], 1)
             np.add.at(self._n_places, clusters[load.n_aside > 0], 1)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from explorer.catalogs.columns.identity import spellings
 from explorer.catalogs.columns.kernel import KEPT, NONMEMBER
@@ -115,14 +116,17 @@ def _loads(
 def _measure(table: Table, read: Ints, stretch: Stretch, measure: Measure, path: Path) -> Load:
     assert stretch.choice
     words, codes = spellings(table.stored(stretch.pieces[0][0].cluster_column))
+    n_changes = np.count_nonzero(codes[1:] != codes[:-1])
+    if n_changes > len(words):
+        words, codes = _in_order(words, codes)
     values, fate = stretch.choice.apply(table)
     if measure.keeps_rows:
         values = np.vstack([values, np.where(fate == KEPT, spans(*read.T), -1)])
-    stars, _, fates, starts = arrange(values, fate, codes, len(words), rows=False)
+    stars, _, fates, starts = arrange(values, fate, codes, len(words))
     sizes = fates[:, KEPT] + measure.keeps_rows * fates[:, NONMEMBER]
     sizes[[not word for word in words]] = 0
     used = np.flatnonzero(fates.any(axis=1))
-    is_mixed = stretch.is_mixed or np.count_nonzero(codes[1:] != codes[:-1]) >= len(used)
+    is_mixed = stretch.is_mixed or n_changes >= len(used)
     at_once = (fates[:, KEPT] > 0) & (sizes > 0) & (not is_mixed)
     at_once[codes[[0, -1]]] = False
     measure.check(len(used))
@@ -134,6 +138,13 @@ def _measure(table: Table, read: Ints, stretch: Stretch, measure: Measure, path:
         )
     names, measured = [words[at] for at in used.tolist()], np.flatnonzero(at_once[used])
     return Load(names, fates[used].astype(np.int32), measured, results, n_aside[used], str(path))
+
+
+def _in_order(words: list[str], codes: Any) -> tuple[list[str], Any]:
+    """Clusters are gathered in this order, so each turn reads one stretch of each file."""
+    order = sorted(range(len(words)), key=words.__getitem__)
+    places = pa.array(np.argsort(order), pa.int32())
+    return [words[at] for at in order], places.take(codes).to_numpy()
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:

@@ -44,7 +44,7 @@ KINDS = np.concatenate(
 LENGTH = len(KINDS)
 _MOVES = np.array([KINDS == COLOR, KINDS == MAG], dtype=np.float64)
 
-_kernel = compiled(no_cfunc_wrapper=True, error_model="numpy")
+_kernel = compiled(error_model="numpy")
 _inner = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
 
 

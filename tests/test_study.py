@@ -23,7 +23,7 @@ def test_a_table_in_memory_gives_its_planted_groups_and_is_left_as_it_was():
 
 def test_the_call_and_the_command_agree_on_every_setting(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("explorer.plots.stability_scores.figure_files", lambda *_: {})
+    monkeypatch.setattr("explorer.plots.stability.files.figure_files", lambda *_: {})
     planted(120, gap=2).to_csv("stars.csv", index=False)
     words = "-k 4 --method ward --seed 3 --no-controls --id none --names none"
     words += " --feature FE_H --feature MG_FE -o out"

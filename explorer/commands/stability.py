@@ -20,7 +20,7 @@ lazy from explorer.core.stability.design import Options
 lazy from explorer.core.stability.prepared import PreparedStars
 lazy from explorer.core.stability.study import run_study
 lazy from explorer.core.stability.summary import findings
-lazy from explorer.plots import stability_scores
+lazy from explorer.plots.stability import files
 lazy from explorer.runtime.files import real_path
 lazy from explorer.storage.report import report_html
 lazy from explorer.storage.stability_folder import check_destination, files_at_stake, write_results
@@ -80,8 +80,8 @@ def run(
 
     say(*results.notes[len(prepared.notes) :], *findings(results))
     try:
-        drawn = stability_scores.figure_files(results, figures)
-        shown = stability_scores.figure_files(results, "png") if figures == "pdf" else drawn
+        drawn = files.figure_files(results, figures)
+        shown = files.figure_files(results, "png") if figures == "pdf" else drawn
         write_results(results, output, drawn, report_html(results, shown))
     except Exception as error:
         cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__

@@ -9,7 +9,8 @@ import pandas as pd
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
 table { border-collapse: collapse } th, td { padding: .2rem .8rem; text-align: left }
-tr { border-bottom: 1px solid #ddd } img { max-width: 48%; margin: 1%; vertical-align: top }
+tr { border-bottom: 1px solid #ddd } img { max-width: 100% }
+figure { display: inline-block; width: 28rem; max-width: 100%; margin: .8rem; vertical-align: top }
 """
 _TYPES = {"png": "image/png", "svg": "image/svg+xml"}
 
@@ -33,8 +34,9 @@ def table(rows: pd.DataFrame) -> str:
     return rows.to_html(index=False, border=0, na_rep="", float_format="{:.2f}".format)
 
 
-def image(name: str, content: bytes) -> str:
-    """`name` describes it, and ends in .png or .svg."""
-    subject, _, ending = name.rpartition(".")
+def figure(name: str, content: bytes, title: str, about: str) -> str:
+    """`name` ends in .png or .svg."""
+    ending = name.rpartition(".")[2]
     source = f"data:{_TYPES[ending]};base64,{b64encode(content).decode()}"
-    return f'<img alt="{escape(subject.replace("_", " "))}" src="{source}">'
+    caption = f"<figcaption><b>{escape(title)}.</b> {escape(about)}</figcaption>"
+    return f'<figure>{caption}<img alt="{escape(title)}" src="{source}"></figure>'

@@ -3,17 +3,11 @@
 from collections.abc import Mapping
 
 from explorer.core.stability import summary
+from explorer.core.stability.captions import CAPTIONS, SCORES, cuts_sentence
 from explorer.core.stability.results import Results
 from explorer.storage import html
 
-_HEADINGS = {
-    "cluster": "Cluster",
-    "n_stars": "Stars",
-    "local_stability": "Pipelines agree",
-    "jaccard": "In subsamples",
-    "generalizability": "In held-out stars",
-    "survival": "Within the errors",
-}
+_HEADINGS = {"cluster": "Cluster", "n_stars": "Stars"} | SCORES
 
 
 def report_html(results: Results, figures: Mapping[str, bytes]) -> bytes:
@@ -27,7 +21,7 @@ def report_html(results: Results, figures: Mapping[str, bytes]) -> bytes:
     settings = [
         f"k = {options.k}, method {options.method}, seed {results.seed}, "
         f"up to {options.controls} controls for each cut.",
-        f"Cuts: {'; '.join(map(str, results.design.cuts)) or 'none'}.",
+        cuts_sentence(results.design),
         *results.notes,
         "The method follows Chang, Tang, Zikry & Allen (arXiv:2506.04553), in CMD Explorer.",
     ]
@@ -43,7 +37,10 @@ def report_html(results: Results, figures: Mapping[str, bytes]) -> bytes:
             [summary.verdict_sentence(rows) for _, rows in sweeps] or ["None was swept."]
         ),
         html.heading("Figures"),
-        *(html.image(name, content) for name, content in figures.items()),
+        *(
+            html.figure(name, content, *CAPTIONS[name.partition(".")[0]])
+            for name, content in figures.items()
+        ),
         html.heading("Settings"),
         html.paragraphs(settings),
     ]

@@ -129,7 +129,7 @@ def test_a_student_does_the_lab_by_keyboard_on_a_phone(visit, server):
     report = download(page, lambda: push("Save my report")).decode()
     for text in ("&lt;b&gt;Dust&lt;/b&gt; and age", "<td>In the CMD</td>", "<td>10.06</td>"):
         assert text in report
-    assert report.count(f'<img alt="{key["field"]} (simulated)"') == 1
+    assert report.count(f'<img alt="The fit of {key["field"]} (simulated)"') == 1
 
 
 def test_sharing_without_a_password_is_refused(cli, monkeypatch):

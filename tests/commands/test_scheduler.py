@@ -57,7 +57,7 @@ def test_workers_give_the_same_table(cli, client, remote, tmp_path, monkeypatch,
 
 def test_workers_give_the_same_stability_study(cli, client, remote, tmp_path, monkeypatch):
     with_faint_group(planted(120)).to_csv(tmp_path / "stars.csv", index=False)
-    monkeypatch.setattr("explorer.plots.stability_scores.figure_files", lambda *_: {})
+    monkeypatch.setattr("explorer.plots.stability.files.figure_files", lambda *_: {})
     words = "stability", tmp_path / "stars.csv", "-k", 3, "--cut", "SNR > 70 : 90"
     before = n_tasks(client)
     assert cli(*words, "-o", tmp_path / "there", *remote).code == 0

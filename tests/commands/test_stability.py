@@ -32,13 +32,14 @@ def test_writes_tables_figures_and_settings(table, tmp_path, cli):
     assert len(list(folder.glob("figure_*.svg"))) == 9
     report = (folder / "report.html").read_text()
     assert (report.count("<td>believe</td>"), report.count("<img ")) == (3, 9)
+    assert report.count("<figcaption>") == 9
     assert "The SNR cut matters more than chance at 90" in report
     saved = read_results(folder)
     assert (saved.seed, saved.options.k, saved.source) == (5, 3, "giants.csv")
 
 
 def test_a_study_that_is_cut_short_resumes_and_gives_the_same(table, tmp_path, cli, monkeypatch):
-    monkeypatch.setattr("explorer.plots.stability_scores.figure_files", lambda *_: {})
+    monkeypatch.setattr("explorer.plots.stability.files.figure_files", lambda *_: {})
     words = "stability", table, "-k", 3, "--cut", "SNR > 70 : 90", "--no-controls", "-o"
     labels, calls = prepared._labels, []
     monkeypatch.setattr(prepared, "_labels", lambda *task: calls.append(1) or labels(*task))
@@ -89,7 +90,7 @@ def test_a_real_table_with_no_cut_columns_is_saved(cli, real_data, tmp_path):
 def test_tables_outlive_the_figures_and_are_never_replaced_while_they_are_the_input(
     table, tmp_path, cli, monkeypatch
 ):
-    monkeypatch.setattr("explorer.plots.stability_scores.figure_files", lambda *_: 1 / 0)
+    monkeypatch.setattr("explorer.plots.stability.files.figure_files", lambda *_: 1 / 0)
     result = cli("stability", table, "-k", 3, "--cut", "none", "-o", tmp_path)
     assert result.code == 1
     assert result.err.endswith("but no figures (division by zero).\n")

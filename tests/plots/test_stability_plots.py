@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from explorer.plots.export import figure_bytes
-from explorer.plots.stability_scores import confusion, sweep_curve
-from explorer.plots.stability_stars import Look, color_slots, moved_stars, star_plane
+from explorer.plots.stability.scores import confusion, sweep_curve
+from explorer.plots.stability.stars import Look, color_slots, moved_stars, star_plane
 from tests.planted import planted, study
 
 

@@ -46,7 +46,10 @@ def cluster_verdicts(results: Results) -> pd.Series:
 
 def clusters_sentence(results: Results) -> str:
     groups = results.clusters["cluster"].groupby(cluster_verdicts(results))
-    return " ".join(f"{verdict.capitalize()}: {listed(own, 30)}." for verdict, own in groups)
+    return " ".join(
+        f"{verdict.capitalize()}: cluster{'s' * (len(own) > 1)} {listed(own, 30)}."
+        for verdict, own in groups
+    )
 
 
 def held_out_sentence(results: Results) -> str:

@@ -15,8 +15,8 @@ from explorer.core.data.raster import Window
 from explorer.core.errors import InputError
 from explorer.core.quadtree.robustness import clean_tree, sampling_errors, split_table
 from explorer.core.quadtree.tree import Tree, layout
-from explorer.plots.cmd_canvas import CmdCanvas
 from explorer.plots.cmd_layers import Frame, full_window, make_frame
+from explorer.plots.live.cmd import CmdCanvas
 from explorer.views.state.jobs import Instant, Latest, Settled
 from explorer.views.state.page_state import State
 from explorer.views.state.scene import Scene, strengths

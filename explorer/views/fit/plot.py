@@ -11,9 +11,9 @@ from explorer.core.data.cmd import CMD
 from explorer.core.data.raster import Window
 from explorer.core.fit.result import IsochroneFit
 from explorer.core.quadtree.perturb import Perturbation, Perturber
-from explorer.plots.cmd_canvas import CmdCanvas
 from explorer.plots.cmd_layers import Frame, full_window, make_frame
 from explorer.plots.fit import plot_fit
+from explorer.plots.live.cmd import CmdCanvas
 from explorer.views.state.jobs import Instant
 from explorer.views.state.page_state import State
 from explorer.views.widgets.card import Card

@@ -85,9 +85,7 @@ def _page(sections: list[_Section], figures: list[list[Callable[[], bytes]]]) ->
         values = [(PARAMETERS[k].label, str(v), "") for k, v in section.recorded.items()]
         rows = pd.DataFrame(section.rows + values, columns=["Question", "Mine", "The lesson's"])
         parts += [html.heading(section.title), html.table(rows)]
-        for fit in section.fits:
-            found = "; ".join(readings(fit)) if fit.answered else fit.reason
-            parts.append(html.paragraphs([f"The fit of {fit.cmd.title}: {found}"]))
         for fit, draw in zip(section.fits, drawings, strict=True):
-            parts.append(html.image(f"{fit.cmd.title}.svg", draw()))
+            found = "; ".join(readings(fit)) if fit.answered else fit.reason
+            parts.append(html.figure("fit.svg", draw(), f"The fit of {fit.cmd.title}", found))
     return html.page("Lab report", parts)

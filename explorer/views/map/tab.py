@@ -14,7 +14,7 @@ from explorer.core.embedding.cluster_map import ClusterMap, map_clusters
 from explorer.core.phrases import listed
 from explorer.core.quadtree.features import feature_table
 from explorer.plots.cmd_layers import Columns
-from explorer.plots.map_canvas import MapCanvas
+from explorer.plots.live.map import MapCanvas
 from explorer.plots.map_layers import MapPicture, View, map_layers
 from explorer.views.map.sets import map_sets
 from explorer.views.state.jobs import Instant, Latest, Settled

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from explorer.core.membership.search import Group
+from explorer.plots.live.members import COLORS
 from explorer.plots.members import loosening_figure
-from explorer.plots.members_canvas import COLORS
 from explorer.views.members.search import Box, Search
 from explorer.views.state.page_state import State
 from explorer.views.widgets.card import Card

@@ -11,8 +11,8 @@ import panel as pn
 
 from explorer.core.data.cmd import CMD
 from explorer.core.data.raster import Window
+from explorer.plots.live.members import FieldCanvas
 from explorer.plots.members import View, view_figure
-from explorer.plots.members_canvas import FieldCanvas
 from explorer.views.members.search import MOTIONS, Search
 from explorer.views.state.page_state import State
 from explorer.views.widgets.card import Card

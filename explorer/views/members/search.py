@@ -15,8 +15,8 @@ from explorer.core.quadtree.loosening import loosening
 from explorer.core.quadtree.tree import Tree, build_tree
 from explorer.members import Members, find_members
 from explorer.plots.cmd_layers import Columns, split_lines
+from explorer.plots.live.members import star_layers
 from explorer.plots.members import View, apply_lassos, views_of
-from explorer.plots.members_canvas import star_layers
 from explorer.runtime.cache import remembered
 from explorer.storage.project import Values
 

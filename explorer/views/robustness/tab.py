@@ -16,9 +16,9 @@ from explorer.core.quadtree.robustness import (
     compare,
     shift_curves,
 )
+from explorer.plots.live.robustness import ComparisonCanvas
 from explorer.plots.palette import level_key
 from explorer.plots.robustness import against_clean, shift_curve
-from explorer.plots.robustness_canvas import ComparisonCanvas
 from explorer.plots.style import side_by_side
 from explorer.views.state.jobs import Instant, Job, Settled
 from explorer.views.state.page_state import State

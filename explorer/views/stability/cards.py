@@ -10,9 +10,9 @@ import param
 from bokeh.events import Tap
 
 from explorer.core.stability import summary
+from explorer.core.stability.captions import CAPTIONS
 from explorer.core.stability.results import Results
-from explorer.plots import stability_scores as scores
-from explorer.plots import stability_stars as stars
+from explorer.plots.stability import scores, stars
 from explorer.views.state.page_state import State
 from explorer.views.state.stability_settings import StabilitySettings
 from explorer.views.widgets.card import Card
@@ -20,42 +20,13 @@ from explorer.views.widgets.controls import Choice
 from explorer.views.widgets.layout import column, wrapping_row
 from explorer.views.widgets.text import Text
 
-_CARDS = {
-    "stars": (
-        "Stars",
-        "Each training star, in a t-SNE of its abundances or in any two of them.",
-    ),
-    "consensus": (
-        "Consensus",
-        "How often the pipelines put two stars together; a solid block is a cluster that they all "
-        "find. Click one to highlight it.",
-    ),
-    "moved": ("Stars that change cluster", "Coloured by the cluster that they join."),
-    "profiles": (
-        "Abundance profiles",
-        "Each cluster's median, in standard deviations from the median of all the stars.",
-    ),
-    "scores": (
-        "Cluster scores",
-        "From 0 to 1: agreement among pipelines, recovery in 80% subsamples (trust above 0.75), "
-        "and recovery in held-out stars. Click a row to highlight it.",
-    ),
-    "generalizability": (
-        "Held-out stars",
-        "Agreement between a forest's predictions and clusters found afresh, for each imputation "
-        "and feature set. Click a row for its confusion table.",
-    ),
-    "confusion": ("Confusion table", "Numbers of held-out stars, shaded by share of the column."),
-    "names": (
-        "Known names",
-        "Numbers of stars, shaded by share of the row. The names played no part in the clustering.",
-    ),
+_CAPTIONS = CAPTIONS | {"moved": ("Stars that change cluster", "Coloured by their new cluster.")}
+_CLICKS = {
+    "consensus": " Click one to highlight it.",
+    "clusters": " Click a row to highlight it.",
+    "generalizability": " Click a row for its confusion table.",
+    "sweep": " Click a point to see which stars move.",
 }
-_SWEEP_HELP = (
-    "The adjusted Rand index (ARI) is 1 when the stars that two samples share are grouped alike, "
-    "and near 0 by luck. Star counts run along the top, the dotted line is the default, and red "
-    "points matter more than chance. Click a point to see which stars move."
-)
 _MOST_MOVES = 8
 
 
@@ -68,8 +39,8 @@ class Figures(param.Parameterized):
         self._results: Results | None = None
         self._slots: dict[int, int] = {}
         self._cards = cards = {
-            name: Card(state, title, text, "24rem", "24rem")
-            for name, (title, text) in _CARDS.items()
+            name: Card(state, *_caption(name), "24rem", "24rem")
+            for name in _CAPTIONS.keys() - {"sweep", "choose_k"}
         }
         self._sweeps: dict[str, Card] = {}
         self._sweep_title, self._sweep_row, self._moves = Text(), wrapping_row(), Text()
@@ -80,14 +51,14 @@ class Figures(param.Parameterized):
             cards["moved"], column(self._moves, styles={"--basis": "16rem", "padding-top": "1rem"})
         )
         self._held_out_row = wrapping_row(cards["generalizability"], cards["confusion"])
-        self._names_row = wrapping_row(cards["names"])
+        self._names_row = wrapping_row(cards["known_names"])
         self.view = column(
             wrapping_row(cards["stars"], cards["consensus"]),
             self._sweep_title,
             Text().key(scores.BAND_COLORS),
             self._sweep_row,
             self._moved_row,
-            wrapping_row(cards["profiles"], cards["scores"]),
+            wrapping_row(cards["profiles"], cards["clusters"]),
             self._held_out_row,
             self._names_row,
             visible=False,
@@ -155,7 +126,7 @@ class Figures(param.Parameterized):
             results.profiles,
         )
         self._draw(
-            "scores",
+            "clusters",
             (results.clusters,),
             lambda: scores.cluster_scores(results),
             lambda: results.clusters,
@@ -164,7 +135,7 @@ class Figures(param.Parameterized):
         self._names_row.visible = bool(results.design.name_column)
         if self._names_row.visible:
             self._draw(
-                "names",
+                "known_names",
                 (labels,),
                 lambda: scores.known_names(results),
                 lambda: scores.name_counts(results).reset_index(),
@@ -179,7 +150,8 @@ class Figures(param.Parameterized):
             self._sweeps = {
                 name: Card(self._state, name, "", "18rem", "max(23rem, 40%)") for name in by_cut
             }
-        self._sweep_title.title("Quality cuts", _SWEEP_HELP if by_cut else "No cut is swept.")
+        title, about = _caption("sweep")
+        self._sweep_title.title(title, about if by_cut else "No cut is swept.")
         for name, rows in by_cut.items():
             self._sweeps[name].caption.say(summary.verdict_sentence(rows), kind="plain")
             self._draw(
@@ -260,6 +232,11 @@ class Figures(param.Parameterized):
 
         if card.wants(*shows):
             card.show(figure, table(), finish)
+
+
+def _caption(figure: str) -> tuple[str, str]:
+    title, about = _CAPTIONS[figure]
+    return title, about + _CLICKS.get(figure, "")
 
 
 def _subject(results: Results) -> dict[str, object]:

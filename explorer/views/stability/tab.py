@@ -13,9 +13,11 @@ from panel.viewable import Viewer
 from explorer.catalogs.abundances.surveys import study_frame
 from explorer.catalogs.sources import Upload
 from explorer.core.stability import summary
+from explorer.core.stability.captions import CAPTIONS, cuts_sentence
 from explorer.core.stability.design import METHODS
 from explorer.core.stability.results import Results
-from explorer.plots.stability_scores import drawings, k_curve
+from explorer.plots.stability.files import drawings
+from explorer.plots.stability.scores import k_curve
 from explorer.storage.project import Values
 from explorer.storage.report import report_html
 from explorer.storage.stability_folder import results_zip
@@ -37,10 +39,6 @@ from explorer.views.widgets.upload import Uploader
 _INTRODUCTION = (
     "Groups stars by their chemistry in many reasonable ways, then tests the consensus against "
     "other quality cuts, chance and held-out stars. Run works on {}; the Data tab takes others."
-)
-_K_HELP = (
-    "How well runs on different 80% subsamples agree. The grey band is the same for Gaussian "
-    "and lopsided clouds with no clusters, and red points are clearly above it."
 )
 _RUN_SETTINGS = [key.removeprefix("stability.") for key in OF_STUDY]
 
@@ -229,7 +227,7 @@ class StabilityView(Viewer):
             self._notes.say()
             return
         self._setup.collapsed = self._setup.collapsed or not self._state.study.doing
-        cuts = f"Cuts: {'; '.join(map(str, results.design.cuts)) or 'none'}."
+        cuts = cuts_sentence(results.design)
         notes = "".join(f"<p>{escape(note)}</p>" for note in (cuts, *results.notes))
         self._notes.markup(
             f"<details><summary>What was used and left out</summary>{notes}</details>"
@@ -240,7 +238,8 @@ class StabilityView(Viewer):
         if results is None or results is self._advice:
             return
         self._advice = results
-        self._k_title.title(f"Choosing k and the method for {results.source}", _K_HELP)
+        title, about = CAPTIONS["choose_k"]
+        self._k_title.title(f"{title} for {results.source}", about)
         self._k_advice.say(summary.k_advice(results.choose_k), kind="info")
         for method, card in self._k_cards.items():
             rows = results.choose_k[results.choose_k["method"] == method]

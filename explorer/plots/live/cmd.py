@@ -8,8 +8,8 @@ from explorer.core.data.bands import Axes
 from explorer.core.data.raster import SHADES, Window
 from explorer.core.quadtree.tree import Tree
 from explorer.plots import cmd_layers as layers
-from explorer.plots.canvas import Canvas
 from explorer.plots.cmd_layers import ENDS
+from explorer.plots.live.canvas import Canvas
 from explorer.plots.palette import CONTAMINANT, GREY, ISOCHRONE, LEVELS, ORANGE, RED
 
 _SPLIT_COLUMNS = (*ENDS, "level", "width", "alpha", "median", "n_stars", "error")

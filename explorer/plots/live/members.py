@@ -7,8 +7,8 @@ from bokeh.palettes import interp_palette
 from explorer.core.arrays import Floats
 from explorer.core.data.raster import SHADES, Window, rasterize
 from explorer.core.quadtree.perturb import Stars
-from explorer.plots.canvas import Canvas
 from explorer.plots.cmd_layers import Columns, density_image
+from explorer.plots.live.canvas import Canvas
 from explorer.plots.members import View
 from explorer.plots.palette import BLUE, GREY, RED
 

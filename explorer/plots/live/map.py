@@ -4,8 +4,8 @@ import numpy as np
 from bokeh import models
 
 from explorer.core.data.labels import with_unit
-from explorer.plots.canvas import Canvas
 from explorer.plots.cmd_layers import ENDS, Columns
+from explorer.plots.live.canvas import Canvas
 from explorer.plots.map_layers import FRAMES, LINK, WHOLE, MapPicture
 from explorer.plots.palette import BLUE, COLORBAR, GREY, SEQUENTIAL
 

@@ -1,6 +1,5 @@
 """Figures of a stability study's scores: the sweeps, the tables of counts, and the choice of k."""
 
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import holoviews as hv
@@ -8,56 +7,19 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.stability import chance
+from explorer.core.stability.captions import SCORES
 from explorer.core.stability.design import METHODS
 from explorer.core.stability.results import Results
 from explorer.plots.palette import BLUE, GREY, ORANGE, RED
-from explorer.plots.stability_stars import (
+from explorer.plots.stability.stars import (
     BLUES,
     INK,
-    Look,
     common_names,
-    heat_map,
-    profiles,
-    star_plane,
     study_frame,
 )
-from explorer.plots.style import side_by_side
-lazy from explorer.plots.export import drawing
 
 BAND_COLORS = {"Cut": BLUE, "Same number dropped at random": GREY, "New seed alone": ORANGE}
-_SCORES = {
-    "local_stability": "Local stability",
-    "jaccard": "Jaccard",
-    "generalizability": "Generalizability",
-    "survival": "Within errors",
-}
 _MOST_NAMES = 14
-
-
-def figure_files(results: Results, file_format: str) -> dict[str, bytes]:
-    """Every figure that a finished study has data for, by file name."""
-    return {name: draw() for name, draw in drawings(results, file_format).items()}
-
-
-def drawings(results: Results, file_format: str) -> dict[str, Callable[[], bytes]]:
-    figures = _every_figure(results)
-    return {f"{name}.{file_format}": drawing(plot, file_format) for name, plot in figures}
-
-
-def _every_figure(results: Results) -> Iterator[tuple[str, Any]]:
-    yield "stars", star_plane(results, Look())
-    yield "consensus", heat_map(results, Look())
-    yield "profiles", profiles(results, Look())
-    yield "clusters", cluster_scores(results)
-    if columns := list(results.sweep["parameter"].unique()):
-        yield "sweep", side_by_side([sweep_curve(results, c, legend=True) for c in columns], 2)
-    if len(results.generalizability):
-        yield "generalizability", generalizability(results)
-        yield "confusion", confusion(results, 0)
-    if results.design.name_column:
-        yield "known_names", known_names(results)
-    if len(results.choose_k):
-        yield "choose_k", side_by_side([k_curve(results, m) for m in METHODS], 2)
 
 
 def sweep_curve(results: Results, column: str, legend: bool = False) -> hv.Overlay:
@@ -134,7 +96,7 @@ def k_curve(results: Results, method: str) -> hv.Overlay:
 def cluster_scores(results: Results) -> Any:
     scores = results.clusters.set_index("cluster")
     names = [f"{cluster} ({size:,})" for cluster, size in scores["n_stars"].items()]
-    shown = scores.filter(_SCORES).rename(columns=_SCORES).set_axis(names)
+    shown = scores.filter(SCORES).rename(columns=SCORES).set_axis(names)
     return _grid(results, shown, shown, ".2f", xlabel="", ylabel="Cluster (stars)", xrotation=20)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from bokeh import models
 
-from explorer.plots.canvas import UNUSED_GLYPHS
+from explorer.plots.live.canvas import UNUSED_GLYPHS
 from explorer.plots.palette import GREY
 from explorer.plots.robustness import SPLIT_TIPS, comparison_limits, comparison_marks
 

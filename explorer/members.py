@@ -21,6 +21,7 @@ from explorer.core.data.cmd import CMD
 from explorer.core.errors import InputError
 from explorer.core.membership.search import Group, find_groups
 from explorer.core.membership.sky import Astrometry
+from explorer.runtime.cache import remembered
 
 COLUMN = "membership"
 _REPORTED = ("n_members", "ra", "dec", "pmra", "pmdec", "parallax")  # even if nothing is found
@@ -174,6 +175,7 @@ def find_members(
     return Members(name, table, stars, has_astrometry, groups, sentences, cluster - 1, diagram)
 
 
+@remembered
 def is_raw_cone(cmd: CMD) -> bool:
     """Whether its stars have motions, no membership cut, and many do not move with the rest."""
     named = astrometry_columns(tuple(cmd.stars) if cmd.provenance.has_motions else ())

@@ -98,8 +98,8 @@ def _matplotlib_options(part: Any) -> dict[str, Any]:
             options["edgecolors"] = None
         elif not options.get("edgecolors"):  # With "none", Matplotlib writes each dot out in full.
             options |= {"edgecolors": "face", "linewidth": 0}
-    if isinstance(part, hv.Area) and "color" in options:
-        options["facecolor"] = options.pop("color")
+    if isinstance(part, hv.Area):  # Either, if left out, would bring HoloViews' own colours.
+        options["color"] = options["facecolor"] = style["color"]
     groups = hv.Store.options(backend="matplotlib")[type(part).__name__].groups.values()
     allowed = {name for group in groups for name in group.allowed_keywords}
     return {name: value for name, value in options.items() if name in allowed}

@@ -15,6 +15,7 @@ from tests.browser.harness import (
     download,
     eventually,
     layer,
+    passes_axe,
     press,
     regions_once,
     reload,
@@ -46,6 +47,8 @@ def it_fits_a_tablet_and_then_a_projector(page):
         assert box["x"] + box["width"] <= 820
     page.get_by_role("button", name="Toggle theme").click()
     page.wait_for_function("location.search.includes('dark=true')")
+    expect(page.get_by_role("tab", selected=True)).to_have_css("color", "rgb(255, 255, 255)")
+    passes_axe(page, with_contrast=True)
     page.set_viewport_size({"width": 1920, "height": 1080})
     use_tool(page, "Projector mode")
     page.wait_for_function("location.search.includes('projector=true')")

@@ -46,6 +46,8 @@ def test_from_a_raw_cone_to_a_set_of_members(visit, server, tmp_path, capsys):
     open_tab(page, "Data")
     harness.upload(page, "Drop catalogues here", {path.name: path.read_bytes()})
     says(page, "pair looks like a raw cone")
+    open_tab(page, "CMD")
+    says(page, "pair looks like a raw cone")
     click(page, "Find its members")
     first, second = (explorer.find_members(path, cluster=number) for number in (1, 2))
     shows(page, first.probability > 0.5, stars)

@@ -1,6 +1,8 @@
 import io
+import re
 from dataclasses import replace
 
+import holoviews as hv
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +17,7 @@ from explorer.plots.cmd import frame_figure
 from explorer.plots.cmd_layers import make_frame
 from explorer.plots.export import figure_bytes
 from explorer.plots.map_layers import MapPicture
+from explorer.plots.palette import LEVELS
 from explorer.plots.robustness import against_clean, shift_curve
 from explorer.plots.style import side_by_side
 from explorer.storage.writing import csv_text
@@ -51,7 +54,14 @@ def map_figure():
     ],
 )
 def test_each_figure_exports_with_its_text_as_text(figure, text):
-    assert text in figure_bytes(figure(), "svg").decode()
+    svg = figure_bytes(figure(), "svg").decode()
+    assert text in svg
+    assert not [stock for stock in hv.Cycle().values if stock in svg]  # only our own colours
+
+
+def test_each_band_is_printed_in_its_levels_colour():
+    svg = figure_bytes(shift_curve(next(shift_curves(PERTURBER, 3))), "svg").decode()
+    assert re.findall(r"fill: (#\w+); fill-opacity: 0.18", svg) == list(LEVELS[:3])
 
 
 def test_png_is_print_sized_and_pdf_is_pdf():

@@ -14,6 +14,7 @@ from explorer.views.cmd.stars import star_table
 from explorer.views.state.jobs import Latest
 from explorer.views.state.page_state import State
 from explorer.views.widgets.card import file_stem, table_bytes
+from explorer.views.widgets.cone import ConeOffer
 from explorer.views.widgets.controls import Choice, button
 from explorer.views.widgets.layout import Part, column
 from explorer.views.widgets.text import Text, heading
@@ -37,6 +38,7 @@ class CmdFacts(Part):
             visible=False,
         )
         self.view = column(
+            ConeOffer(state, "CMD"),
             heading("The first splits (mag)"),
             self._splits,
             self._key,

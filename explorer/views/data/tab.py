@@ -11,7 +11,6 @@ from explorer.catalogs.archives.surveys import SURVEYS, is_fetched
 from explorer.catalogs.sources import Upload
 from explorer.storage.studies import TABLE
 from explorer.storage.work import Work
-from explorer.views.data.cone import ConeOffer
 from explorer.views.data.fetch import FetchControls
 from explorer.views.data.intake import Intake
 from explorer.views.data.report import Report
@@ -19,6 +18,7 @@ from explorer.views.data.subject import Subject
 from explorer.views.state.page_state import State
 from explorer.views.state.snapshot import SET
 from explorer.views.state.workspace import Outcome, Status
+from explorer.views.widgets.cone import ConeOffer
 from explorer.views.widgets.controls import Choice, guarded_button
 from explorer.views.widgets.layout import Part, column
 from explorer.views.widgets.text import Text, heading
@@ -82,7 +82,7 @@ class DataView(Part, param.Parameterized):
             *([fetch.status] if fetch else []),
             self._busy,
             self._status,
-            ConeOffer(state),
+            ConeOffer(state, "Data"),
             self._report.view,
             Subject(state).view,
         )

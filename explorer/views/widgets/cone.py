@@ -1,21 +1,25 @@
 """Saying that the open cluster looks like a raw cone, and offering the step that it needs."""
 
+from functools import partial
+
 from explorer.core.data.collection import Collection
 from explorer.views.state.jobs import Latest
 from explorer.views.state.page_state import State
-from explorer.views.widgets.controls import with_buttons
+from explorer.views.widgets.controls import button
 from explorer.views.widgets.layout import Part, column
 from explorer.views.widgets.text import Text
 lazy from explorer.members import is_raw_cone
 
 
 class ConeOffer(Part):
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, tab: str) -> None:
         self._state, self._text = state, Text()
-        go = {"Find its members": lambda: state.param.update(tab="Members")}
-        self.view = column(with_buttons(self._text, **go), visible=False)
+        go = partial(state.param.update, tab="Members")
+        self.view = column(
+            self._text, button("Find its members", go, sizing_mode=None), visible=False
+        )
         self._looks = Latest(state.visit, self._show, lambda _: None)
-        state.follow("Data", ["collection", "cluster", "question"], self._look)
+        state.follow(tab, ["collection", "cluster", "question"], self._look)
 
     def _look(self) -> None:
         state, self.view.visible = self._state, False
@@ -30,7 +34,9 @@ class ConeOffer(Part):
 
 def _advice(collection: Collection, cluster: str) -> str:
     cmd = collection.cmds[cluster]
+    if not (cmd.provenance.has_motions and is_raw_cone(cmd)):
+        return ""
     return (
-        f"{cmd.title} looks like a raw cone: many of its stars do not move together. The other "
-        "tabs take every star for a member."
-    ) * is_raw_cone(cmd)
+        f"{cmd.title} looks like a raw cone: many of its stars do not move together. Its splits "
+        "and estimates take every star for a member."
+    )

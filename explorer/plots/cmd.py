@@ -84,6 +84,6 @@ def frame_figure(frame: layers.Frame, isochrone: tuple[Floats, Floats] | None = 
         invert_yaxis=True,
         show_grid=False,
         show_legend=True,
-        legend_position="bottom_left",
+        legend_position="right",
         min_height=420,
     )

@@ -9,6 +9,8 @@ from typing import Any
 
 import holoviews as hv
 import matplotlib as mpl
+from matplotlib.collections import PathCollection
+from matplotlib.legend import Legend
 from matplotlib.text import Text
 
 import explorer.plots.style  # noqa: F401
@@ -25,6 +27,9 @@ _RENAMED = {
     "text_color": "color",
     "text_baseline": "verticalalignment",
 }
+# A filled shape's `line_color` is only its outline.
+_OUTLINES = dict.fromkeys([hv.Points, hv.Scatter], "edgecolors")
+_OUTLINES |= dict.fromkeys([hv.Area, hv.Rectangles], "edgecolor")
 _VALUES = {"middle": "center", "circle": "o", "square": "s", "triangle": "^"}
 _SHARED_PLOT_OPTIONS = (
     "title", "xlabel", "ylabel", "clabel", "xlim", "ylim", "clim", "logx", "logy", "xticks",
@@ -33,6 +38,7 @@ _SHARED_PLOT_OPTIONS = (
     "show_legend", "legend_position", "padding",
 )  # fmt: skip
 _POINTS_PER_PIXEL = 0.6
+_KEY_DOT_AREA = 16  # square points
 _PRINT: Any = {"font.size": 10, "pdf.fonttype": 42, "svg.fonttype": "none", "grid.alpha": 0.3}
 
 
@@ -56,6 +62,9 @@ def _draw(figure: Any, file_format: str, title: str) -> bytes:
             drawn.text(0.5, top + 0.01, fill(title, 70), ha="center", va="bottom", size="large")
         for text in drawn.findobj(Text):  # A dollar sign in a user's name is not mathematics.
             text.set_parse_math(not text.get_text() or r"\mathdefault" in text.get_text())
+        for legend in drawn.findobj(Legend):  # A crowded plot's dots are too small for a key.
+            for dots in legend.findobj(PathCollection):
+                dots.set_sizes(dots.get_sizes().clip(min=_KEY_DOT_AREA))
         buffer = io.BytesIO()
         drawn.savefig(buffer, format=file_format, dpi=300, bbox_inches="tight")
     return buffer.getvalue()
@@ -83,13 +92,13 @@ def _matplotlib_options(part: Any) -> dict[str, Any]:
                 _POINTS_PER_PIXEL * (hv.dim(value) if isinstance(value, str) else value)
             ) ** 2
         elif name == "line_color":
-            options["edgecolors" if isinstance(part, hv.Points | hv.Scatter) else "color"] = value
+            options[_OUTLINES.get(type(part), "color")] = value
         else:
             known = isinstance(value, str) and value in _VALUES
             options[_RENAMED.get(name, name)] = _VALUES[value] if known else value
-    if isinstance(part, hv.Rectangles) and style.get("fill_color", "") is None:
-        options |= {"facecolor": "none", "edgecolor": style["line_color"]}
+    if isinstance(part, hv.Rectangles) and options["color"] is None:  # an empty frame
         del options["color"]
+        options["facecolor"] = "none"
     if isinstance(part, hv.Points | hv.Scatter):
         if options.get("color", "") is None:  # an open marker
             options |= {"color": "none"}
@@ -98,8 +107,8 @@ def _matplotlib_options(part: Any) -> dict[str, Any]:
             options["edgecolors"] = None
         elif not options.get("edgecolors"):  # With "none", Matplotlib writes each dot out in full.
             options |= {"edgecolors": "face", "linewidth": 0}
-    if isinstance(part, hv.Area):  # Either, if left out, would bring HoloViews' own colours.
-        options["color"] = options["facecolor"] = style["color"]
+    if isinstance(part, hv.Area):  # With either left out, it gets one of HoloViews' colours.
+        options["facecolor"] = options["color"]
     groups = hv.Store.options(backend="matplotlib")[type(part).__name__].groups.values()
     allowed = {name for group in groups for name in group.allowed_keywords}
     return {name: value for name, value in options.items() if name in allowed}

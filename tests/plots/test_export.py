@@ -9,6 +9,7 @@ import pytest
 from matplotlib.image import imread
 
 from explorer.core.embedding.cluster_map import map_clusters
+from explorer.core.fit.result import IsochroneFit
 from explorer.core.quadtree.features import feature_table
 from explorer.core.quadtree.perturb import Perturbation, Perturber
 from explorer.core.quadtree.robustness import compare, shift_curves
@@ -16,8 +17,9 @@ from explorer.plots.cluster_map import plot_map
 from explorer.plots.cmd import frame_figure
 from explorer.plots.cmd_layers import make_frame
 from explorer.plots.export import figure_bytes
+from explorer.plots.fit import residuals_figure
 from explorer.plots.map_layers import MapPicture
-from explorer.plots.palette import LEVELS
+from explorer.plots.palette import BLUE, GREY, LEVELS, RED
 from explorer.plots.robustness import against_clean, shift_curve
 from explorer.plots.style import side_by_side
 from explorer.storage.writing import csv_text
@@ -62,6 +64,17 @@ def test_each_figure_exports_with_its_text_as_text(figure, text):
 def test_each_band_is_printed_in_its_levels_colour():
     svg = figure_bytes(shift_curve(next(shift_curves(PERTURBER, 3))), "svg").decode()
     assert re.findall(r"fill: (#\w+); fill-opacity: 0.18", svg) == list(LEVELS[:3])
+
+
+def test_each_cell_of_the_residuals_is_printed_in_the_colour_of_its_excess():
+    sides = {"color_lo": [0, 1], "color_hi": [1, 2], "mag_lo": 15, "mag_hi": 20}
+    cells = pd.DataFrame(sides | {"residual": [-5, 5], "observed": 1, "expected": 1})
+    figure = residuals_figure(cells, IsochroneFit(toy_cmd(100), None))
+    svg = figure_bytes(figure, "svg").decode()
+    assert re.findall(r"fill: (#\w+); fill-opacity: 0.7; stroke: (#\w+)", svg) == [
+        (BLUE, GREY),
+        (RED, GREY),
+    ]
 
 
 def test_png_is_print_sized_and_pdf_is_pdf():

@@ -52,7 +52,7 @@ class FieldPlot:
         """What an export gives from now on."""
         if not (view := found.views.get(self._title)):
             return
-        figure = partial(view_figure, view, found.probability, cut, title=self._title)
+        figure = partial(view_figure, view, found.probability, cut)
 
         def table() -> pd.DataFrame:
             labelled = {view.options["xlabel"]: view.x, view.options["ylabel"]: view.y}

@@ -14,7 +14,7 @@ import psutil
 
 from benchmarks.harness import print_table
 from benchmarks.sliders import open_page
-from explorer.catalogs.samples import isochrone_grid
+from explorer.catalogs.samples import isochrone_grid, sample_cone
 from explorer.core.simulate.cluster import Cluster, Survey, simulate_cluster
 from tests.browser.harness import (
     Server,
@@ -27,13 +27,14 @@ from tests.browser.harness import (
 )
 
 _PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
-# From the next click to the frame that shows a plot of those columns, or else the Data tab's table.
-# It is timed in the page, as each of Playwright's calls would wait behind whatever is drawn next.
-_OPENING = """columns => void (window.opened = new Promise(done => {
-    const isIt = ({model, parent, el}) => columns.length
-        ? columns.every(name => model.data_source?.data[name]?.length)
+# From the next click to the frame that shows the result. It is timed in the page, as each of
+# Playwright's calls would wait behind whatever is drawn next.
+_OPENING = """([plot, text]) => void (window.opened = new Promise(done => {
+    const isIt = ({model, parent, el}) => plot
+        ? model.data_source?.get_length()
+            && [model.data_source.name, parent.model.name].includes(plot)
             && parent.has_finished() && parent.frame.bbox.width > 0
-        : model.text?.includes?.("Stars kept") && el.offsetHeight > 0
+        : model.text?.includes?.(text) && el.offsetHeight > 0
     const look = start => [...Bokeh.index.query(isIt)].length
         ? setTimeout(() => done(performance.now() - start))
         : requestAnimationFrame(() => look(start))
@@ -64,6 +65,14 @@ def seconds(page: Any, *steps: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def opening(page: Any, tab: str, plot: str = "", text: str = "") -> float:
+    """Seconds until the tab shows that plot, or the plot of that source, or else that text."""
+    page.wait_for_timeout(2500)
+    page.evaluate(_OPENING, [plot, text])
+    page.get_by_role("tab", name=tab, exact=True).click()
+    return page.evaluate("opened") / 1000
+
+
 def time_tabs(page: Any) -> dict[str, float]:
     def redrawn(action: Callable[[], object]) -> None:
         page.evaluate(f"void (window.before = {_MAP_IMAGE}.image)")
@@ -74,23 +83,17 @@ def time_tabs(page: Any) -> dict[str, float]:
         page.mouse.move(*screen_point(page, 0.5, 0.5, "map"))
         page.mouse.wheel(0, -300)
 
-    def opening(tab: str, *columns: str) -> float:
-        page.wait_for_timeout(2500)
-        page.evaluate(_OPENING, columns)
-        page.get_by_role("tab", name=tab, exact=True).click()
-        return page.evaluate("opened") / 1000
-
     now = partial(layer, page, "mag.Your sliders")
     nudge = partial(press, page, "Reddening", "ArrowRight")
     return {
         "Export PDF": seconds(page, partial(export, page, "PDF")),
-        "Data": opening("Data"),
-        "Map": opening("Map", "cluster", "x"),
+        "Data": opening(page, "Data", text="Stars kept"),
+        "Map": opening(page, "Map", plot="map.targets"),
         "its perplexity": seconds(page, lambda: redrawn(lambda: press(page, "Perplexity", "Home"))),
         "its zoom": seconds(page, partial(redrawn, zoom)),
-        "Robustness": opening("Robustness", "clean", "low"),
+        "Robustness": opening(page, "Robustness", plot="mag.Your sliders"),
         "its slider": seconds(page, nudge, partial(now, "data.median[0] > data.clean[0]")),
-        "Regression": opening("Regression", "true", "predicted"),
+        "Regression": opening(page, "Regression", plot="linear.predicted"),
     }
 
 
@@ -104,6 +107,16 @@ def rows() -> Iterator[dict[str, object]]:
                     memory = psutil.Process(server.process.pid).memory_info().rss / 1e6
                     page.close()
                 yield {"Clusters": n_clusters, **times, "Server (MB)": memory}
+
+
+def on_a_cone() -> dict[str, float]:
+    with chromium() as browser, Server(sample_cone("old")) as server:
+        page = open_page(browser, server.url)
+        return {
+            "Members": opening(page, "Members", plot="field CMD.splits"),
+            "Fit": opening(page, "Fit", plot="fit.isochrone"),
+            "Stability": opening(page, "Stability", text="Cluster stability"),
+        }
 
 
 def regression_on_a_survey() -> dict[str, object]:
@@ -123,6 +136,7 @@ def regression_on_a_survey() -> dict[str, object]:
 
 def main() -> None:
     print_table("Seconds to open a tab for the first time, and to use it", rows())
+    print_table("The same on a raw cone", [on_a_cone()])
     print_table("Regression on 10,000 clusters", [regression_on_a_survey()])
 
 

@@ -13,6 +13,7 @@ from explorer.core.arrays import Floats, Ints
 from explorer.core.compiled import compiled
 
 _ONE, _BLOCK = np.uint64(1), np.uint64(64)
+_COUNT_UP_TO = 20  # stars, among which comparing every pair is quicker than guessing branches
 _SAMPLE_ABOVE = 400  # stars; below this a sample costs more than it saves
 _DE_BRUIJN = 0x03F79D71B4CB0A89  # Each shift of it has another six bits at the top.
 _SHIFTS = np.argsort([(_DE_BRUIJN << shift) % 2**64 >> 58 for shift in range(64)]).astype(np.uint8)
@@ -62,6 +63,8 @@ def select(values: Floats, rank: int) -> float:
 def middle_of_ranks(values: Floats, scratch: Floats, lower: int, upper: int) -> float:
     """The mean of the values of two ranks that are equal or adjacent. `values` is left alone."""
     n, below, kept = len(values), 0, 0
+    if n <= _COUNT_UP_TO:
+        return _middle_by_counting(values, lower, upper)
     if n > _SAMPLE_ABOVE:
         size = int(0.7 * n ** (2 / 3))
         margin, stride = int((0.4 + 0.1 * np.log(n)) * size**0.5), n // size
@@ -92,6 +95,18 @@ def middle_of_ranks(values: Floats, scratch: Floats, lower: int, upper: int) -> 
     for i in range(uint64(upper - below)):
         before = max(before, scratch[i])
     return (before + after) / 2
+
+
+@_kernel
+def _middle_by_counting(values: Floats, lower: int, upper: int) -> float:
+    before = after = -np.inf
+    for value in values:
+        rank = 0
+        for i in range(uint64(len(values))):
+            rank += values[i] < value
+        before = max(before, value if rank <= lower else -np.inf)
+        after = max(after, value if rank <= upper else -np.inf)
+    return after if lower == upper else (before + after) / 2
 
 
 @_kernel

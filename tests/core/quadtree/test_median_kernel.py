@@ -6,7 +6,7 @@ from explorer.core.quadtree.tree import layout
 from tests.algorithm_one import algorithm_one
 
 
-@pytest.mark.parametrize("n", [2, 400, 401, 5000])
+@pytest.mark.parametrize("n", [2, 20, 21, 400, 401, 5000])
 @pytest.mark.parametrize("digits", [0, 9])
 def test_any_rank_is_found_in_any_order(n, digits):
     drawn = np.random.default_rng(n).normal(size=n).round(digits)

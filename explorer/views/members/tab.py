@@ -45,7 +45,8 @@ class MembersView(Part, param.Parameterized):
         self._searches = Latest(state.visit, self._show, self._decline)
         self._frames = Instant(state.visit, self._draw, state.notify)
         self._settled = Settled(state.visit, self._describe)
-        self._plots = {title: FieldPlot(state, title, self._redraw) for title in PLOTS}
+        moved = Settled(state.visit, self._redraw, 80)  # Each plot reports each side in turn.
+        self._plots = {title: FieldPlot(state, title, moved.trigger) for title in PLOTS}
         for title, plot in self._plots.items():
             plot.canvas.figure.on_event(SelectionGeometry, partial(self._outlined, title))
         self._plots[MOTIONS].canvas.figure.on_event(Tap, self._tapped)

@@ -39,7 +39,7 @@ def test_robustness_follows_the_sliders(visit, globular_server):
             """[...Bokeh.index.query(view => view.model.below?.length)]
                 .map(view => view.model.below[0].axis_label_text_font_size)"""
         )
-        assert len(type_sizes) > 10
+        assert len(type_sizes) == 7  # the CMD, two rows of medians and four curves
         assert len(set(type_sizes)) == 1
 
     open_tab(page, "Data")

@@ -16,7 +16,7 @@ from explorer.views.state.page_state import State
 from explorer.views.widgets.card import file_stem, table_bytes
 from explorer.views.widgets.cone import ConeOffer
 from explorer.views.widgets.controls import Choice, button
-from explorer.views.widgets.layout import Part, column
+from explorer.views.widgets.layout import Part, column, hidden
 from explorer.views.widgets.text import Text, heading
 
 _LISTED_LEVELS = 3
@@ -30,12 +30,13 @@ class CmdFacts(Part):
         self._key, self._splits, self._notes = Text(), Text(), Text()
         self._cell, self._cell_stars, self._estimates = Text(), Text(), EstimatePanel(state)
         self._estimated: tuple[object, ...] = ()
-        self._cell_box = column(
-            heading("The clicked cell"),
-            self._cell,
-            self._cell_stars,
-            button("Save its stars", lambda: self._save(panel.cell()), _SAVED),
-            visible=False,
+        self._cell_box = hidden(
+            column(
+                heading("The clicked cell"),
+                self._cell,
+                self._cell_stars,
+                button("Save its stars", lambda: self._save(panel.cell()), _SAVED),
+            )
         )
         self.view = column(
             ConeOffer(state, "CMD"),

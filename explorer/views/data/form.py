@@ -13,7 +13,7 @@ from explorer.catalogs.options import ReadOptions
 from explorer.core.data.bands import BANDS
 from explorer.core.errors import InputError
 from explorer.views.widgets.controls import Choice, button
-from explorer.views.widgets.layout import column, flowing_row
+from explorer.views.widgets.layout import column, flowing_row, hidden
 from explorer.views.widgets.text import Text, heading
 from explorer.views.workarounds import put_text
 
@@ -66,24 +66,25 @@ class ReadingForm:
         def row(*names: str) -> Any:
             return flowing_row(*(self._field(answers.param[name]) for name in names))
 
-        self.view = column(
-            heading("Its first rows"),
-            self._preview,
-            heading("Columns"),
-            row("color", "minus", "mag", "cluster_column"),
-            heading("Stars to keep"),
-            row("membership", "membership_scale", "cut", "bright", "faint"),
-            heading("Bands and dust"),
-            row(*_BAND_FIELDS),
-            row(*_EXTINCTION_FIELDS, "table"),
-            self.message,
-            button(
-                "Read with these choices",
-                self._read,
-                "Read the file again. What is open stays open if that fails.",
-                **_FIELD | {"variant": "contained", "width": 260, "margin": (10, 14, 20, 14)},
-            ),
-            visible=False,
+        self.view = hidden(
+            column(
+                heading("Its first rows"),
+                self._preview,
+                heading("Columns"),
+                row("color", "minus", "mag", "cluster_column"),
+                heading("Stars to keep"),
+                row("membership", "membership_scale", "cut", "bright", "faint"),
+                heading("Bands and dust"),
+                row(*_BAND_FIELDS),
+                row(*_EXTINCTION_FIELDS, "table"),
+                self.message,
+                button(
+                    "Read with these choices",
+                    self._read,
+                    "Read the file again. What is open stays open if that fails.",
+                    **_FIELD | {"variant": "contained", "width": 260, "margin": (10, 14, 20, 14)},
+                ),
+            )
         )
 
     def _field(self, parameter: param.String) -> Any:

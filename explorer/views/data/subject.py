@@ -16,7 +16,7 @@ from explorer.views.data.intake import Intake
 from explorer.views.state.jobs import Latest
 from explorer.views.state.page_state import State
 from explorer.views.widgets.controls import Choice, button
-from explorer.views.widgets.layout import column, flowing_row
+from explorer.views.widgets.layout import column, flowing_row, hidden
 from explorer.views.widgets.text import Text, heading
 
 _ALL = ""
@@ -64,9 +64,7 @@ class Subject(param.Parameterized):
                 )
             ),
         )
-        self._parts = column(
-            self._title, self._menu.widget, self._roles, self._form.view, visible=False
-        )
+        self._parts = hidden(column(self._title, self._menu.widget, self._roles, self._form.view))
         self.view = column(self._question, self._parts)
         state.follow("Data", ["collection", "question", "reading"], self._refresh)
 

@@ -23,7 +23,7 @@ from explorer.views.state.snapshot import SET
 from explorer.views.widgets.card import Card
 from explorer.views.widgets.cluster_controls import cluster_menu
 from explorer.views.widgets.controls import Choice, button, number_input, slider, switch
-from explorer.views.widgets.layout import Part, column, wrapping_row
+from explorer.views.widgets.layout import Part, column, hidden, wrapping_row
 from explorer.views.widgets.text import Text, heading
 lazy from explorer.plots.cluster_map import plot_map
 
@@ -49,18 +49,19 @@ class MapView(Part):
         self._moved = Settled(state.visit, self._redraw, 20)
         self._neighbours, self._fidelity, self._marked = Text(), Text(), Text()
         self._unmark = button("Clear the marks", lambda: self._mark([]))
-        self._facts = column(
-            heading("Nearest in feature space"),
-            self._neighbours,
-            heading("How far to trust the picture"),
-            self._fidelity,
-            self._marked,
-            button(
-                "Mark or unmark this cluster", self._toggle_mark, "The one in the Cluster menu."
-            ),
-            self._unmark,
-            styles={"flex": "0.001 1 max(16rem, 22%)"},
-            visible=False,
+        self._facts = hidden(
+            column(
+                heading("Nearest in feature space"),
+                self._neighbours,
+                heading("How far to trust the picture"),
+                self._fidelity,
+                self._marked,
+                button(
+                    "Mark or unmark this cluster", self._toggle_mark, "The one in the Cluster menu."
+                ),
+                self._unmark,
+                styles={"flex": "0.001 1 max(16rem, 22%)"},
+            )
         )
         self._labels, self._guests = Choice(state.param.map_label), Choice(state.param.map_guests)
         self.controls = column(

@@ -15,7 +15,7 @@ from explorer.views.state.page_state import State
 from explorer.views.state.settings import LASSOS, SEARCH
 from explorer.views.state.snapshot import SET, outline_of
 from explorer.views.widgets.controls import button
-from explorer.views.widgets.layout import Part, column, flowing_row, wrapping_row
+from explorer.views.widgets.layout import Part, column, flowing_row, hidden, wrapping_row
 from explorer.views.widgets.text import Text
 
 _HELP = (
@@ -55,9 +55,9 @@ class MembersView(Part, param.Parameterized):
         self._title, self._refusal, self._lack = Text(margin=(10, 14, 0, 14)), Text(), Text()
         self._facts = MemberFacts(state)
         samples = sample_buttons(state, sizing_mode=None, margin=(6, 0, 6, 14), size="medium")
-        self._offer = column(self._lack, flowing_row(*samples), margin=(10, 0), visible=False)
+        self._offer = hidden(column(self._lack, flowing_row(*samples), margin=(10, 0)))
         plots = wrapping_row(*(p.card for p in self._plots.values()), styles={"--basis": "38rem"})
-        self._body = wrapping_row(plots, self._facts, visible=False)
+        self._body = hidden(wrapping_row(plots, self._facts))
         self.view = column(self._title, self._refusal, self._offer, self._body)
 
         state.follow("Members", ["collection", "library", "cluster", *SEARCH], self._request)

@@ -17,7 +17,7 @@ from explorer.views.state.page_state import State
 from explorer.views.state.stability_settings import StabilitySettings
 from explorer.views.widgets.card import Card
 from explorer.views.widgets.controls import Choice
-from explorer.views.widgets.layout import column, wrapping_row
+from explorer.views.widgets.layout import column, hidden, wrapping_row
 from explorer.views.widgets.text import Text
 
 _CAPTIONS = CAPTIONS | {"moved": ("Stars that change cluster", "Coloured by their new cluster.")}
@@ -46,22 +46,23 @@ class Figures(param.Parameterized):
         self._sweep_title, self._sweep_row, self._moves = Text(), wrapping_row(), Text()
         self._menus = {name: Choice(settings.param[name]) for name in ("color_by", "x", "y")}
         self._menus |= {name: Choice(settings.param[name]) for name in ("highlight", "point")}
-        self.controls = column(*(menu.widget for menu in self._menus.values()), visible=False)
+        self.controls = hidden(column(*(menu.widget for menu in self._menus.values())))
         self._moved_row = wrapping_row(
             cards["moved"], column(self._moves, styles={"--basis": "16rem", "padding-top": "1rem"})
         )
         self._held_out_row = wrapping_row(cards["generalizability"], cards["confusion"])
         self._names_row = wrapping_row(cards["known_names"])
-        self.view = column(
-            wrapping_row(cards["stars"], cards["consensus"]),
-            self._sweep_title,
-            Text().key(scores.BAND_COLORS),
-            self._sweep_row,
-            self._moved_row,
-            wrapping_row(cards["profiles"], cards["clusters"]),
-            self._held_out_row,
-            self._names_row,
-            visible=False,
+        self.view = hidden(
+            column(
+                wrapping_row(cards["stars"], cards["consensus"]),
+                self._sweep_title,
+                Text().key(scores.BAND_COLORS),
+                self._sweep_row,
+                self._moved_row,
+                wrapping_row(cards["profiles"], cards["clusters"]),
+                self._held_out_row,
+                self._names_row,
+            )
         )
         settings.param.watch(self._refresh, list(self._menus))
         self.param.watch(self._refresh, "forest")

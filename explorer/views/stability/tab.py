@@ -32,7 +32,7 @@ from explorer.views.state.jobs import Latest, print_figures
 from explorer.views.state.page_state import State
 from explorer.views.widgets.card import Card, file_stem
 from explorer.views.widgets.controls import Choice, button, number_input, progress_bar, switch
-from explorer.views.widgets.layout import column, wrapping_row
+from explorer.views.widgets.layout import column, hidden, wrapping_row
 from explorer.views.widgets.text import Text, heading
 from explorer.views.widgets.upload import Uploader
 
@@ -68,8 +68,8 @@ class StabilityView(Viewer):
         )
         self._k_title, self._k_advice = Text(), Text()
         self._k_cards = {m: Card(state, name, "", "14rem", "15rem") for m, name in METHODS.items()}
-        self._k_box = column(
-            self._k_title, self._k_advice, wrapping_row(*self._k_cards.values()), visible=False
+        self._k_box = hidden(
+            column(self._k_title, self._k_advice, wrapping_row(*self._k_cards.values()))
         )
         self._run = button(
             "Run",

@@ -6,7 +6,7 @@ from explorer.core.data.collection import Collection
 from explorer.views.state.jobs import Latest
 from explorer.views.state.page_state import State
 from explorer.views.widgets.controls import button
-from explorer.views.widgets.layout import Part, column
+from explorer.views.widgets.layout import Part, column, hidden
 from explorer.views.widgets.text import Text
 lazy from explorer.members import is_raw_cone
 
@@ -15,9 +15,7 @@ class ConeOffer(Part):
     def __init__(self, state: State, tab: str) -> None:
         self._state, self._text = state, Text()
         go = partial(state.param.update, tab="Members")
-        self.view = column(
-            self._text, button("Find its members", go, sizing_mode=None), visible=False
-        )
+        self.view = hidden(column(self._text, button("Find its members", go, sizing_mode=None)))
         self._looks = Latest(state.visit, self._show, lambda _: None)
         state.follow(tab, ["collection", "cluster", "question"], self._look)
 

@@ -9,7 +9,7 @@ import param
 from bokeh.models import CustomJSTickFormatter
 
 from explorer.catalogs.formats.cells import to_number
-from explorer.views.widgets.layout import column
+from explorer.views.widgets.layout import column, hidden
 from explorer.views.widgets.text import Text
 from explorer.views.workarounds import plain, put_text, report_at_once
 
@@ -153,9 +153,10 @@ def guarded_button(
         action()
 
     opener = button(label, lambda: ask(True))
-    answers = column(
-        button(answer, confirm, color="error", variant="contained"),
-        button("Keep it", lambda: ask(False)),
-        visible=False,
+    answers = hidden(
+        column(
+            button(answer, confirm, color="error", variant="contained"),
+            button("Keep it", lambda: ask(False)),
+        )
     )
     return column(opener, asked, answers)

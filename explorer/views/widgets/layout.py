@@ -30,3 +30,16 @@ def wrapping_row(*objects: object, **params: Any) -> pn.Row:
 def flowing_row(*objects: object) -> pn.FlexBox:
     """Items at their own widths, which go on in the next line."""
     return pn.FlexBox(*objects, align_items="center", sizing_mode="stretch_width")
+
+
+def hidden[Layout: pn.layout.ListPanel](layout: Layout) -> Layout:
+    """Its items are sent to the page when it is first made visible, so nothing waits for them."""
+    items = list(layout.objects)
+    layout.param.update(visible=False, objects=[])
+
+    def fill(_: object) -> None:
+        layout.param.unwatch(watcher)
+        layout.objects = items
+
+    watcher = layout.param.watch(fill, "visible")
+    return layout

@@ -9,8 +9,10 @@ import json
 import os
 import random
 import re
+import sys
 import threading
 import time
+import traceback
 from collections.abc import Iterator
 from typing import Any
 
@@ -158,6 +160,9 @@ async def hold_class(server: Server, size: int, pause: int, is_mixed: bool) -> d
     work += [visitor.move(pause, rng) for visitor in visitors[n_wandering:]]
     may_start.set()
     results = await asyncio.gather(*work, return_exceptions=True)
+    failures = [each for each in results if isinstance(each, BaseException)]
+    for failure in failures:
+        traceback.print_exception(failure)
     times = np.concatenate([result for result in results if isinstance(result, list)]) * 1e3
     during = memory().rss
     await asyncio.sleep(1)
@@ -171,8 +176,7 @@ async def hold_class(server: Server, size: int, pause: int, is_mixed: bool) -> d
         "Median (ms)": float(np.median(times)),
         "95% (ms)": float(np.percentile(times, 95)),
         "Slowest tab (s)": max((s for each in visitors for s in each.waits), default=0.0),
-        "Failed": sum(isinstance(each, BaseException) for each in results)
-        + server.log.count("Traceback"),
+        "Failed": len(failures) + server.log.count("Traceback"),
         "Memory before (MB)": before / 1e6,
         "during": during / 1e6,
         "after": memory().rss / 1e6,
@@ -182,7 +186,10 @@ async def hold_class(server: Server, size: int, pause: int, is_mixed: bool) -> d
 def rows() -> Iterator[dict[str, object]]:
     for each in CLASSES:
         with Server() as server:
-            yield asyncio.run(hold_class(server, *each))
+            row = asyncio.run(hold_class(server, *each))
+            if "Traceback" in server.log:
+                print(server.log, file=sys.stderr)
+            yield row
 
 
 def main() -> None:

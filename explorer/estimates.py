@@ -22,7 +22,8 @@ from explorer.core.phrases import listed
 from explorer.runtime.progress import Progress, Steps, finish
 from explorer.runtime.workers import as_finished
 from explorer.storage.model_file import gaia_model
-lazy from explorer.fitting import usual_fit
+lazy from explorer.core.fit.result import IsochroneFit
+lazy from explorer.fitting import fit_isochrone
 lazy from explorer.members import is_raw_cone, members_of
 
 _MOST_CONES = 200  # a larger set is taken to be of members, and is not read again to see
@@ -137,7 +138,7 @@ def estimating(
         which = listed(entries[row].name for row in rows_to_fit)
         notes.append(f"Not in Gaia's bands, so estimated by an isochrone fit: {which}.")
         cmds = ((row, members.get(row) or cmd_at(row)) for row in rows_to_fit)
-        fits = as_finished(lambda pair: fitted(pair[1], estimates.targets), cmds)
+        fits = as_finished(lambda pair: fitted(fit_isochrone(pair[1]), estimates.targets), cmds)
         for done, ((row, _), fit) in enumerate(fits, 1):
             _put(estimates, row, np.vstack([fit.values, fit.low, fit.high]), fit.reasons[0])
             estimates.extrapolated[row] = False
@@ -148,9 +149,8 @@ def estimating(
     return estimates, notes
 
 
-def fitted(cmd: CMD, targets: Sequence[str]) -> Estimates:
+def fitted(fit: IsochroneFit, targets: Sequence[str]) -> Estimates:
     """An isochrone fit, in the form of a model's estimates."""
-    fit = usual_fit(cmd)
     known = {name: np.array(own) for name, own in fit.estimates.items()}
     middles = {name: own[0] for name, own in known.items()}
     known["ebv"] = known["av"] / R_V

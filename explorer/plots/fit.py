@@ -29,7 +29,7 @@ def plot_fit(fit: IsochroneFit, depth: int = 0) -> hv.Overlay:
     parts = [hv.Points(stars).opts(color="#333333", size=size, line_width=0)]
     if depth:
         lines = layers.split_lines(build_tree(cmd.color, cmd.mag, depth=depth))
-        splits = hv.Segments(lines, ["x0", "y0", "x1", "y1"], [])
+        splits = hv.Segments(lines, list(layers.ENDS), [])
         parts.append(splits.opts(color=GREY, line_width=0.7))
     if fit.answered and fit.model:
         label = "\n".join([fit.model.grid.credit + ", by hand" * fit.is_by_hand, *readings(fit)])

@@ -13,12 +13,12 @@ from explorer.core.data.labels import with_unit
 from explorer.core.models.regression import Validation
 from explorer.core.models.sensitivity import SplitInfluence
 from explorer.core.models.summary import thinned
-from explorer.plots.cmd_layers import split_lines
+from explorer.plots.cmd_layers import ENDS, split_lines
 from explorer.plots.palette import BLUE, CONTAMINANT, GREEN, GREY, ORANGE, RED
 from explorer.plots.style import framed
 
 _TIPS = [("Cluster", "@cluster"), ("True", "@true{0.000}"), ("Predicted", "@predicted{0.000}")]
-_ENDS = ["x0", "y0", "x1", "y1"]
+_ENDS = list(ENDS)
 _MOST_BARS = 120  # clusters; more intervals than this would hide the points
 _MOST_STARS = 3000
 _SPLITS_DRAWN = 12

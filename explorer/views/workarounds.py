@@ -59,11 +59,8 @@ def plain(label: str) -> str:
     return label.replace(":material/", ":\u200bmaterial/")
 
 
-_SIDE_BY_SIDE = {"width": "100%", "height": "100%", "display": "flex"}
-
-
 class Island(pn.Column):
-    """Keeps each plot out of the page's layout, in which each change would repaint every plot."""
+    """Keeps a plot out of the page's layout, in which each change would repaint every plot."""
 
     def _get_objects(self, *arguments: Any) -> tuple[list[Pane], list[Any]]:
         models, reused = super()._get_objects(*arguments)
@@ -71,7 +68,7 @@ class Island(pn.Column):
             # The page's theme restyles these in the browser, and the server need not hear of it.
             for part in model.select({"type": (Axis, ColorBar, Grid, Legend, Title, Toolbar)}):
                 part.syncable = False
-        return [Pane(elements=models, styles=_SIDE_BY_SIDE)], reused
+        return [Pane(elements=models, styles={"width": "100%", "height": "100%"})], reused
 
     def _compute_sizing_mode(self, *_: Any) -> dict[str, Any]:
         return {}

@@ -157,9 +157,8 @@ def _grow(axes: Sequence[ArrayLike], depth: int, with_boxes: bool) -> tuple[Floa
     shape = (len(columns) + 1, len(columns[0]))
     room = _room_for(size := math.prod(shape))
     rows = room[:size].reshape(shape)
-    if not all(map(copy_finite, columns, rows[:-1], strict=True)) or any(
-        map(np.ma.is_masked, axes)
-    ):
+    is_finite = all(map(copy_finite, columns, rows[:-1], strict=True))
+    if not is_finite or any(map(np.ma.is_masked, axes)):
         raise InputError("Some stars have a missing or infinite value; drop them first.")
     levels = layout(depth).level
     medians, counts = np.full(len(levels), np.nan), np.empty_like(levels)

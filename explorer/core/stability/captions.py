@@ -24,7 +24,8 @@ CAPTIONS = {
     "clusters": (
         "Cluster scores",
         "From 0 to 1: local stability among the pipelines, the Jaccard score in 80% subsamples, "
-        "generalizability to held-out stars, and survival of the measurement errors.",
+        "generalizability to held-out stars, and survival of the measurement errors. Trust "
+        "a score above 0.75.",
     ),
     "sweep": (
         "Quality cuts",

@@ -7,7 +7,7 @@ from bokeh.palettes import interp_palette
 from explorer.core.arrays import Floats
 from explorer.core.data.raster import SHADES, Window, rasterize
 from explorer.core.quadtree.perturb import Stars
-from explorer.plots.cmd_layers import Columns, density_image
+from explorer.plots.cmd_layers import ENDS, Columns, density_image
 from explorer.plots.live.canvas import Canvas
 from explorer.plots.members import View
 from explorer.plots.palette import BLUE, GREY, RED
@@ -15,11 +15,10 @@ from explorer.plots.palette import BLUE, GREY, RED
 COLORS = {"field": GREY, "members": RED, "highlighted": BLUE}  # from the bottom up
 
 _MOST_POINTS = {"field": 150, "members": 250, "highlighted": 250}
-_ENDS = ("x0", "y0", "x1", "y1")
 _COLUMNS = (
     dict.fromkeys([*COLORS, "seed"], ("x", "y"))
     | {f"{kind}_density": ("image", "x", "y", "dw", "dh") for kind in COLORS}
-    | dict.fromkeys(("splits", "ghosts"), _ENDS)
+    | dict.fromkeys(("splits", "ghosts"), ENDS)
 )
 # The densest shade of each kind of star, on a light page and on a dark one.
 _DENSEST = {

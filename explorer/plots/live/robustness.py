@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from bokeh import models
 
+from explorer.plots.cmd_layers import ENDS
 from explorer.plots.live.canvas import UNUSED_GLYPHS
 from explorer.plots.palette import GREY
 from explorer.plots.robustness import SPLIT_TIPS, comparison_limits, comparison_marks
@@ -66,14 +67,9 @@ class ComparisonCanvas:
             self._frame()
 
     def _frame(self) -> None:
-        (low, high), starts = self._span, np.arange(len(self._sources), dtype=float)
-        ends = {
-            "x0": starts,
-            "x1": starts + _FILLED,
-            "y0": 0 * starts + low,
-            "y1": 0 * starts + high,
-        }
-        self._panels.data = {name: values.tolist() for name, values in ends.items()}
+        (low, high), starts = self._span, range(len(self._sources))
+        ends = [(start, low, start + _FILLED, high) for start in starts]
+        self._panels.data = dict(zip(ENDS, np.transpose(ends).tolist(), strict=True))
         step = _STEPS[_STEPS.searchsorted((high - low) / 4)]
         values = step * np.arange(np.ceil(low / step), high / step)
         labels = {float(self._place(v, n)): f"{round(v, 6):zg}" for n in starts for v in values}

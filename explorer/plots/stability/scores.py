@@ -11,12 +11,7 @@ from explorer.core.stability.captions import SCORES
 from explorer.core.stability.design import METHODS
 from explorer.core.stability.results import Results
 from explorer.plots.palette import BLUE, GREY, ORANGE, RED
-from explorer.plots.stability.stars import (
-    BLUES,
-    INK,
-    common_names,
-    study_frame,
-)
+from explorer.plots.stability.stars import BLUES, INK, common_names, study_frame
 
 BAND_COLORS = {"Cut": BLUE, "Same number dropped at random": GREY, "New seed alone": ORANGE}
 _MOST_NAMES = 14

@@ -21,6 +21,7 @@ lazy from explorer.core.models.declining import supported
 lazy from explorer.core.models.model import Estimates
 lazy from explorer.core.models.summary import summarise
 lazy from explorer.estimates import fitted
+lazy from explorer.fitting import usual_fit
 lazy from explorer.storage.model_file import gaia_model
 
 
@@ -139,7 +140,7 @@ def _source(cmd: CMD, sets: tuple[Collection, ...]) -> Steps[Source]:
     # Imported on the job's thread, so that the first paint waits for none of it.
     source = yield from source_for(cmd, sets, gaia_model())
     if source.model is None:
-        fitted(cmd, SHOWN)  # which is remembered: made here, and not where sliders wait
+        usual_fit(cmd)  # here, and not where sliders wait
     return source
 
 
@@ -151,7 +152,7 @@ def _summary(cmd: CMD) -> np.ndarray:
 def _read(source: Source, cmd: CMD, clean: CMD) -> _Reading:
     simulated = gaia_model()
     if source.model is None:
-        fit = fitted(clean, SHOWN)
+        fit = fitted(usual_fit(clean), SHOWN)
         return _Reading(source, fit, fit, _isochrone(fit, {}))
     both = supported(
         source.model, simulated, [_summary(cmd), _summary(clean)], None, source.targets

@@ -86,9 +86,10 @@ class CmdPanel:
             self._fail(str(error))
 
     def draw_isochrone(self, track: tuple[Floats, Floats] | None) -> None:
-        self._track = track
-        self.canvas.draw_isochrone(track)
-        self._offer()
+        if track is not self._track:
+            self._track = track
+            self.canvas.draw_isochrone(track)
+            self._offer()
 
     def holds(self, color: float, mag: float) -> bool:
         """Whether the point is in view, and not in the plot's margin."""

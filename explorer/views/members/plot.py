@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,7 +51,9 @@ class FieldPlot:
         """What an export gives from now on."""
         if not (view := found.views.get(self._title)):
             return
-        figure = partial(view_figure, view, found.probability, cut)
+
+        def figure() -> Any:
+            return view_figure(view, found.probability, cut)
 
         def table() -> pd.DataFrame:
             labelled = {view.options["xlabel"]: view.x, view.options["ylabel"]: view.y}

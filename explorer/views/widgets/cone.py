@@ -32,6 +32,7 @@ class ConeOffer(Part):
 
 def _advice(collection: Collection, cluster: str) -> str:
     cmd = collection.cmds[cluster]
+    # The first test spares most pages the import of the search.
     if not (cmd.provenance.has_motions and is_raw_cone(cmd)):
         return ""
     return (
